@@ -1,0 +1,203 @@
+"""The Python API. Each command is a thin shell on the function of its name.
+
+Imports are made where they are needed: MLflow and scikit-learn take seconds to load.
+"""
+
+from collections.abc import Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, overload
+
+from dasuite.config.sweep import SweepConfig
+from dasuite.console import Reporter
+from dasuite.errors import InputError
+from dasuite.tables.write import check_output, write_table, write_text
+from dasuite.text import counted, find_name, unknown
+from dasuite.workers import Workers
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from dasuite.results import SweepResult
+
+Config = str | Path | Mapping[str, Any] | SweepConfig
+
+
+@overload
+def sweep(
+    config: Config, *, workers: int | None = ..., dry_run: Literal[False] = ..., quiet: bool = ...
+) -> "SweepResult": ...
+@overload
+def sweep(
+    config: Config, *, workers: int | None = ..., dry_run: Literal[True], quiet: bool = ...
+) -> "pd.DataFrame": ...
+def sweep(
+    config: Config, *, workers: int | None = None, dry_run: bool = False, quiet: bool = False
+) -> "SweepResult | pd.DataFrame":
+    """Run or resume a sweep, given as a file, a dict of the same shape, or a `SweepConfig`.
+
+    With `dry_run`, check and extract everything, record nothing, and return the planned studies.
+    """
+    loaded, reporter = SweepConfig.load(config), Reporter(quiet)
+    with Workers(workers) as pool:
+        if not dry_run:
+            pool.warm_up("dasuite.search.jobs")
+        from dasuite.search.plan import plan_sweep, plan_table
+
+        plans = plan_sweep(loaded, pool, reporter)
+        for notice in dict.fromkeys(notice for plan in plans for notice in plan.study.notices):
+            reporter.say(notice)
+        if dry_run:
+            return plan_table(plans)
+        from dasuite.results import SweepResult
+        from dasuite.search.driver import run_sweep
+        from dasuite.tracking.store import Store
+
+        store = Store(create=True)
+        run_sweep(loaded, plans, store, pool, reporter)
+    return SweepResult(store, loaded.name)
+
+
+@overload
+def show(name: None = ...) -> "pd.DataFrame": ...
+@overload
+def show(name: str, *, select: str | None = ..., quiet: bool = ...) -> "SweepResult": ...
+def show(
+    name: str | None = None, *, select: str | None = None, quiet: bool = False
+) -> "SweepResult | pd.DataFrame":
+    """The stored sweeps as a table or, with a name, that sweep's results under a rule."""
+    from dasuite.evaluation.selection import RULES
+    from dasuite.results import SweepResult, list_sweeps
+    from dasuite.tracking.store import Store
+
+    if name is None:
+        return list_sweeps(Store())
+    rule = select and find_name(select.replace("_", "-"), RULES)
+    if select and not rule:
+        raise InputError(unknown("rule", select, RULES))
+    result = SweepResult(Store(), name, rule)
+    if rule == "circular":
+        from dasuite.search.refit import add_circular_scores
+
+        add_circular_scores(result.ledgers, Reporter(quiet))
+    return result
+
+
+def export(
+    name: str,
+    output: str | Path | None = None,
+    *,
+    study: str | None = None,
+    model: str | Path | None = None,
+    select: str | None = None,
+    quiet: bool = False,
+) -> SweepConfig:
+    """Return the best config of a sweep or of one study, and write it and its model if asked."""
+    from dasuite.exporting.config import exported_config, exported_yaml, summary
+
+    result, reporter = show(name, select=select, quiet=quiet), Reporter(quiet)
+    ledger = result.best() if study is None else result.find(str(study))
+    pick = ledger.pick(result.rule(ledger))
+    if output is not None:
+        sweep_file = [Path(ledger.study.sweep_file)] if ledger.study.sweep_file else []
+        check_output(Path(output), [*ledger.config.tables, *sweep_file])
+    reporter.say(summary(ledger.study, pick))
+    if model is not None:
+        from dasuite.exporting.fit import check_model_folder, fit_model, save_model
+        from dasuite.search.refit import plan_again
+
+        check_model_folder(Path(model))
+        with Workers(None) as pool:
+            plan = plan_again(ledger, pool, reporter)
+            fitted = fit_model(plan, pick, summary(ledger.study, pick), pool)
+        save_model(fitted, Path(model))
+        reporter.say(f"Wrote the model to {model}.")
+    if output is not None:
+        write_text(Path(output), exported_yaml(ledger.study, pick, Path(output).parent))
+        reporter.say(f"Wrote {output}.")
+    return exported_config(ledger.study, pick)
+
+
+def predict(
+    model: str | Path,
+    corpus: str | Path,
+    output: str | Path | None = None,
+    *,
+    workers: int | None = None,
+    quiet: bool = False,
+) -> "pd.DataFrame":
+    """An exported model's `id`, `prediction` and `p_<class>` for each clip of a corpus table."""
+    from dasuite.exporting.model import Model
+    from dasuite.exporting.predict import predict_table
+
+    reporter, loaded = Reporter(quiet), Model.load(Path(model))
+    if output is not None:
+        check_output(Path(output), [Path(corpus)], table=True)
+    reporter.say(f"{loaded.card.about}\n{loaded.card.notice}")
+    with Workers(workers) as pool:
+        return _written(predict_table(loaded, Path(corpus), pool, reporter), output, reporter)
+
+
+def extract(
+    corpus: str | Path,
+    output: str | Path | None = None,
+    *,
+    settings: str | Path | Mapping[str, Any] | None = None,
+    workers: int | None = None,
+    quiet: bool = False,
+) -> "pd.DataFrame":
+    """A corpus's clip features. `settings` is a sweep file, or a dict like its `extraction:`."""
+    from dasuite.corpora.extract import extraction_settings, feature_table
+    from dasuite.features.extractor import Extractor
+
+    reporter, chosen = Reporter(quiet), extraction_settings(settings)
+    if output is not None:
+        check_output(Path(output), [Path(corpus)], table=True)
+    with Workers(workers) as pool:
+        table = feature_table(Path(corpus), Extractor(chosen, pool, reporter))
+    return _written(table, output, reporter)
+
+
+def ui(port: int | None = None, *, browser: bool = True) -> None:
+    """Serve the MLflow UI on loopback until interrupted, and open the latest sweep in it."""
+    import webbrowser
+
+    from dasuite.tracking.links import Links
+    from dasuite.tracking.location import Location
+    from dasuite.tracking.server import Server
+
+    location = Location.current()
+    location.prepare(create=False)
+    with ExitStack() as stack:
+        server = None if location.is_server else stack.enter_context(Server(location, port))
+        from dasuite.tracking.store import Store
+
+        sweeps = Store().sweeps()
+        links = Links.to(location, server.port) if server else Links.to(location)
+        link = links.experiment(sweeps[0].experiment_id if sweeps else "0")
+        if server:
+            server.wait_until_ready()
+        print(link, flush=True)
+        if browser:
+            webbrowser.open(link)
+        if server:
+            Reporter().say("The UI is running. Press Ctrl-C to stop it.")
+            server.wait()
+
+
+def demo(folder: str | Path = "demo", *, quiet: bool = False) -> "SweepResult":
+    """Write two simulated corpora and a sweep file into `folder`, and run that sweep."""
+    from dasuite.corpora.demo import write_demo
+
+    sweep_file = write_demo(Path(folder))
+    Reporter(quiet).say(f"Sweeping two simulated corpora, as {sweep_file} says.")
+    return sweep(sweep_file, quiet=quiet)
+
+
+def _written(
+    table: "pd.DataFrame", output: str | Path | None, reporter: Reporter
+) -> "pd.DataFrame":
+    if output is not None:
+        write_table(table, Path(output))
+        reporter.say(f"Wrote {counted(len(table), 'clip')} to {output}.")
+    return table

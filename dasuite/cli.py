@@ -1,0 +1,166 @@
+"""The command line."""
+
+import signal
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import dasuite
+from dasuite.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from dasuite.results import SweepResult
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+Output = Annotated[Path, typer.Option("--output", "-o", help="The file to write.")]
+Corpus = Annotated[Path, typer.Argument(help="A corpus table.")]
+Name = Annotated[str, typer.Argument(help="The sweep's name.")]
+WorkerCount = Annotated[
+    int | None, typer.Option(min=1, help="Processes to use. Default: one a core.")
+]
+Select = Annotated[
+    str | None,
+    typer.Option(help="source-cv, circular, consensus, ensemble or oracle. Default: the sweep's."),
+]
+Port = Annotated[
+    int | None, typer.Option(min=1, max=65535, help="Default: the first free one from 5000.")
+]
+NoBrowser = Annotated[bool, typer.Option("--no-browser", help="Only print the UI's link.")]
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"dasuite {dasuite.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _about(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Sweep domain adaptation methods, browse the trials in MLflow, and export the best."""
+
+
+@app.command()
+def demo(
+    no_ui: Annotated[bool, typer.Option("--no-ui", help="Stop after the sweep.")] = False,
+    port: Port = None,
+    no_browser: NoBrowser = False,
+) -> None:
+    """Sweep two simulated corpora, and open the UI."""
+    _print_result(dasuite.demo(), link=no_ui)
+    if not no_ui:
+        dasuite.ui(port, browser=not no_browser)
+
+
+@app.command()
+def extract(
+    corpus: Corpus,
+    output: Output,
+    settings: Annotated[
+        Path | None, typer.Option(help="A sweep file whose `extraction:` to use.")
+    ] = None,
+    workers: WorkerCount = None,
+) -> None:
+    """Write a corpus's clip features as CSV or Parquet."""
+    dasuite.extract(corpus, output, settings=settings, workers=workers)
+
+
+@app.command()
+def sweep(
+    file: Annotated[Path, typer.Argument(help="A sweep file.")],
+    workers: WorkerCount = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Check everything, list the studies, run no trial.")
+    ] = False,
+) -> None:
+    """Run or resume a sweep."""
+    if dry_run:
+        _print_frame(dasuite.sweep(file, workers=workers, dry_run=True))
+        return
+    result = dasuite.sweep(file, workers=workers)
+    _print_result(result)
+    if not any(map(result.pick, result.ledgers)):
+        raise typer.Exit(1)
+
+
+@app.command()
+def ui(port: Port = None, no_browser: NoBrowser = False) -> None:
+    """Start the MLflow UI on this folder's runs."""
+    dasuite.ui(port, browser=not no_browser)
+
+
+@app.command()
+def show(
+    name: Annotated[str | None, typer.Argument(help="A sweep's name.")] = None,
+    csv: Annotated[bool, typer.Option("--csv", help="Print every column, as CSV.")] = False,
+    select: Select = None,
+) -> None:
+    """List the sweeps, or one sweep's studies and picks."""
+    if name is None:
+        _print_frame(dasuite.show(), csv)
+    elif csv:
+        _print_frame(dasuite.show(name, select=select).studies, csv)
+    else:
+        _print_result(dasuite.show(name, select=select))
+
+
+@app.command()
+def export(
+    name: Name,
+    output: Output,
+    study: Annotated[str | None, typer.Option(help="A study's name or number.")] = None,
+    model: Annotated[Path | None, typer.Option(help="A folder for the fitted model.")] = None,
+    select: Select = None,
+) -> None:
+    """Write the best config and, if asked, its fitted model."""
+    dasuite.export(name, output, study=study, model=model, select=select)
+
+
+@app.command()
+def predict(
+    model: Annotated[Path, typer.Argument(help="A folder written by `export --model`.")],
+    corpus: Corpus,
+    output: Output,
+    workers: WorkerCount = None,
+) -> None:
+    """Write an exported model's predictions for a corpus."""
+    dasuite.predict(model, corpus, output, workers=workers)
+
+
+def _print_frame(frame: "pd.DataFrame", csv: bool = False) -> None:
+    from dasuite.printing import frame_lines
+    from dasuite.tables.write import frame_text
+
+    print(frame_text(frame).removesuffix("\n") if csv else frame_lines(frame))
+
+
+def _print_result(result: "SweepResult", link: bool = True) -> None:
+    from dasuite.printing import result_lines
+
+    print(f"\n{result_lines(result)}\n", flush=True)
+    if link:
+        start = "" if result.store.location.is_server else "start `dasuite ui` and "
+        print(f"To browse the trials, {start}open\n{result.link}")
+
+
+def main() -> None:
+    # A scheduler's SIGTERM ends a sweep as tidily as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app(prog_name="dasuite")
+    except (InputError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

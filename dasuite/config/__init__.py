@@ -1,0 +1,1 @@
+"""The sweep file: its YAML, and its typed form."""

@@ -1,0 +1,1 @@
+"""Corpus tables to clips, labels, speakers and views."""

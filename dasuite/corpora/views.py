@@ -1,0 +1,103 @@
+"""Views: named sets of feature columns, and the clips that have them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+import numpy as np
+import pandas as pd
+
+from dasuite.features import cues
+from dasuite.features.attributes import DEFAULT_NAMES
+from dasuite.text import find_name, unknown
+
+# A view's columns, by modality.
+View = dict[str, list[str]]
+
+_NEEDS = {"audio": "an `audio` or `video` column", "visual": "an `openface` column"}
+
+
+def matching(names: Sequence[str], pattern: str) -> list[str]:
+    wanted = pattern.lower()
+    return [name for name in names if name.lower() == wanted or fnmatchcase(name.lower(), wanted)]
+
+
+def narrow(names: Sequence[str], features: Sequence[str], ignore: Sequence[str]) -> list[str]:
+    kept = {name for pattern in features or ["*"] for name in matching(names, pattern)}
+    kept -= {name for pattern in ignore for name in matching(names, pattern)}
+    return [name for name in names if name in kept]
+
+
+def views_of(names: Sequence[str]) -> dict[str, list[str]]:
+    """Every view that these columns give. Each is sorted, so column order changes no result."""
+    views = defaultdict(list)
+    for name in sorted(names, key=lambda name: (name.lower(), name)):
+        cue = cues.cue_of(name)
+        built_in = [view for view, members in cues.VIEWS.items() if cue in members]
+        prefix, dot, _ = name.lower().partition(".")
+        for view in dict.fromkeys(["all", *([prefix] if dot and prefix else []), *built_in]):
+            views[view].append(name)
+    return dict(views)
+
+
+def resolve(view: str, views: dict[str, list[str]]) -> View:
+    """Split `audio+visual` into its modalities. A column that two of them share counts once."""
+    modalities: View = {}
+    taken: set[str] = set()
+    for part in re.split(r"\s*\+\s*", view):
+        name = find_name(part, views)
+        if name is None and part.lower() in cues.VIEWS:
+            need = _NEEDS[cues.MODALITY[cues.VIEWS[part.lower()][0]]]
+            raise ValueError(
+                f"the source cannot give the view {part!r}, which needs {need}, or its features. "
+                f"It gives: {', '.join(views)}."
+            )
+        if name is None:
+            raise ValueError(unknown("view", part, views))
+        if not (fresh := [column for column in views[name] if column not in taken]):
+            raise ValueError(f"{part!r} adds nothing to the views before it in {view!r}.")
+        modalities[name] = fresh
+        taken.update(fresh)
+    return modalities
+
+
+def columns_of(view: View) -> list[str]:
+    return [column for columns in view.values() for column in columns]
+
+
+@dataclass(frozen=True)
+class Features:
+    """A row a clip, and for each clip why it lacks any cue, where extraction knows."""
+
+    values: pd.DataFrame
+    lacking: Sequence[dict[str, str]]
+
+    def undefined(self) -> set[str]:
+        """Features whose tsfresh calculator has no value for some clip that has the cue."""
+        by_cue = defaultdict(list)
+        for name in self.values:
+            by_cue[cues.cue_of(name)].append(name)
+        found = set()
+        for cue, names in by_cue.items():
+            optional = [name for name in names if name.partition("__")[2] not in DEFAULT_NAMES]
+            if cue and optional:
+                blank = self.values[names].isna()
+                found |= {name for name in optional if blank[name][~blank.all(axis=1)].any()}
+        return found
+
+    def left_out(self, columns: Sequence[str]) -> dict[int, str]:
+        """The clips that lack one of `columns`, each with its reason."""
+        blank = self.values[list(columns)].isna().to_numpy()
+        reasons = {}
+        for clip in np.flatnonzero(blank.any(axis=1)):
+            names = [columns[place] for place in np.flatnonzero(blank[clip])]
+            known = (self.lacking[clip].get(cues.cue_of(name) or "") for name in names)
+            reasons[int(clip)] = "; ".join(dict.fromkeys(filter(None, known))) or (
+                f"no value for {names[0]}"
+            )
+        return reasons
+
+    def matrix(self, clips: np.ndarray, columns: Sequence[str]) -> np.ndarray:
+        return np.array(self.values.loc[clips, list(columns)], dtype=float, order="C")

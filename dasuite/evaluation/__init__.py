@@ -1,0 +1,1 @@
+"""Folds, metrics, selection and statistics."""

@@ -1,0 +1,101 @@
+"""A trial's predictions, the clips that they are for, and the files that hold them."""
+
+import csv
+import io
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from dasuite.evaluation import metrics
+from dasuite.tables.write import csv_text
+
+# Each file, and the predictions that it holds.
+FILES = {"predictions.csv": ("source", "target"), "baselines.csv": ("baseline", "scaled")}
+
+
+class Clips(BaseModel):
+    """`labels` holds places in the roster's classes, and -1 for a clip without one."""
+
+    name: str
+    ids: list[str]
+    speakers: list[str]
+    labels: list[int]
+    metadata: dict[str, list[str]] = Field(default_factory=dict)
+
+    @cached_property
+    def codes(self) -> np.ndarray:
+        return np.array(self.labels)
+
+
+class Roster(BaseModel):
+    """The clips of a study. It alone holds the target's labels, and no method is handed it."""
+
+    classes: list[str]
+    positive: int | None
+    source: Clips
+    target: Clips
+    folds: list[int]
+
+    def clips_of(self, part: str) -> Clips:
+        return self.source if part == "source" else self.target
+
+
+class Predictions(NamedTuple):
+    """Probabilities: out of fold on the source, and on the target with and without adaptation."""
+
+    source: np.ndarray
+    target: np.ndarray
+    baseline: np.ndarray
+    scaled: np.ndarray
+
+    @classmethod
+    def mean(cls, members: Sequence["Predictions"]) -> "Predictions":
+        return cls(*(mean_probabilities(parts) for parts in zip(*members, strict=True)))
+
+    def metrics(self, roster: Roster) -> dict[str, float]:
+        found = {
+            f"{part}/{name}": value
+            for part, probabilities in self._asdict().items()
+            for name, value in metrics.score(roster.clips_of(part).codes, probabilities).items()
+        }
+        sizes = {"source/n": len(self.source), "target/n": len(self.target)}
+        return {"score": found["source/uar"], **found, **sizes}
+
+    def files(self, roster: Roster) -> dict[str, bytes]:
+        header = ["domain", "id", "speaker", "label", *prediction_columns(roster.classes)]
+        names = [*roster.classes, ""]
+        files = {}
+        for file, parts in FILES.items():
+            rows = [header]
+            for part in parts:
+                clips, probabilities = roster.clips_of(part), getattr(self, part)
+                about = zip(clips.ids, clips.speakers, clips.labels, strict=True)
+                answers = probabilities.argmax(axis=1).tolist(), probabilities.tolist()
+                rows += [
+                    [part, clip, speaker, names[label], names[answer], *shares]
+                    for (clip, speaker, label), answer, shares in zip(about, *answers, strict=True)
+                ]
+            files[file] = csv_text(rows).encode()
+        return files
+
+
+def mean_probabilities(members: Sequence[np.ndarray]) -> np.ndarray:
+    """Rounded, so that a tie between classes falls the same way in any order of members."""
+    return np.mean(members, axis=0).round(12)
+
+
+def prediction_columns(classes: Sequence[str]) -> list[str]:
+    return ["prediction", *(f"p_{name}" for name in classes)]
+
+
+def read_probabilities(file: bytes) -> Mapping[str, np.ndarray]:
+    """One of `FILES` as its parts."""
+    parts: dict[str, list[list[str]]] = {}
+    rows = csv.reader(io.StringIO(file.decode(), newline=""))
+    first = next(rows).index("prediction") + 1
+    for row in rows:
+        parts.setdefault(row[0], []).append(row[first:])
+    return {part: np.array(cells, dtype=float) for part, cells in parts.items()}

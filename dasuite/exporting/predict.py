@@ -1,0 +1,43 @@
+"""An exported model's predictions for a corpus table."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from dasuite.config.sweep import CorpusSpec
+from dasuite.console import Reporter
+from dasuite.corpora.corpus import Corpus, common_extraction
+from dasuite.errors import InputError
+from dasuite.exporting.model import Model
+from dasuite.features.extractor import Extractor
+from dasuite.text import counted, listing
+from dasuite.workers import Workers
+
+_FAR = 0.5  # in the target's standard deviations
+
+
+def predict_table(model: Model, path: Path, workers: Workers, reporter: Reporter) -> pd.DataFrame:
+    """A row for every clip. One that lacks the model's features has blanks, and is named."""
+    corpus, settings = Corpus.open(CorpusSpec(table=[path])), model.card.extraction
+    if (used := common_extraction([corpus], settings)) != settings:
+        raise InputError(
+            f"{path}: was extracted with the settings {used.summary()}, and the model's features "
+            f"with {settings.summary()}. Give the recordings instead, or extract them alike."
+        )
+    remedy = f"The model was fitted on the view {'+'.join(model.card.view)!r}."
+    corpus.require(model.columns, settings, remedy)
+    features = corpus.features(model.columns, Extractor(settings, workers, reporter))
+    left_out = features.left_out(model.columns)
+    reasons = listing((f"{corpus.ids[clip]} ({why})" for clip, why in left_out.items()), 20)
+    if len(left_out) == len(corpus.ids):
+        raise InputError(f"{path}: no clip has the model's features: {reasons}.")
+    if left_out:
+        reporter.say(f"No prediction for {counted(len(left_out), 'clip')}: {reasons}.")
+    usable = features.values.drop(index=list(left_out))
+    if model.distance_from_target(np.asarray(usable)) > _FAR:
+        reporter.say(
+            f"These clips lie far from {model.card.target}, the target that the model was adapted "
+            "to, so its answers may mean little. Sweep with this table as the target instead."
+        )
+    return pd.DataFrame({"id": corpus.ids}).join(model.predict(usable))

@@ -1,0 +1,1 @@
+"""Recordings to frames to clip vectors, and the cache that keeps them."""

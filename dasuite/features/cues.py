@@ -1,0 +1,58 @@
+"""The 89 cues, the views that they form, and the names of their features."""
+
+EGEMAPS = (
+    "Loudness_sma3",
+    "alphaRatio_sma3",
+    "hammarbergIndex_sma3",
+    "slope0-500_sma3",
+    "slope500-1500_sma3",
+    "spectralFlux_sma3",
+    *(f"mfcc{order}_sma3" for order in range(1, 5)),
+    "F0semitoneFrom27.5Hz_sma3nz",
+    "jitterLocal_sma3nz",
+    "shimmerLocaldB_sma3nz",
+    "HNRdBACF_sma3nz",
+    "logRelF0-H1-H2_sma3nz",
+    "logRelF0-H1-A3_sma3nz",
+    "F1frequency_sma3nz",
+    "F1bandwidth_sma3nz",
+    "F1amplitudeLogRelF0_sma3nz",
+    "F2frequency_sma3nz",
+    "F2amplitudeLogRelF0_sma3nz",
+    "F3frequency_sma3nz",
+    "F3amplitudeLogRelF0_sma3nz",
+)
+# MFCC 1-4 are in both sets and count once: eGeMAPS's stand for both.
+MFCC = tuple(
+    f"mfcc{order}{kind or ('_sma3' if 1 <= order <= 4 else '')}"
+    for kind in ("", "_de", "_de_de")
+    for order in range(13)
+)
+FAU = tuple(
+    f"AU{unit:02}_r" for unit in (1, 2, 4, 5, 6, 7, 9, 10, 12, 14, 15, 17, 20, 23, 25, 26, 45)
+)
+GAZE = (*(f"gaze_{eye}_{axis}" for eye in "01" for axis in "xyz"), "gaze_angle_x", "gaze_angle_y")
+POSE = tuple(f"pose_{kind}{axis}" for kind in "TR" for axis in "xyz")
+
+VIEWS: dict[str, tuple[str, ...]] = {
+    "audio": tuple(dict.fromkeys(EGEMAPS + MFCC)),
+    "mfcc": MFCC,
+    "egemaps": EGEMAPS,
+    "visual": FAU + GAZE + POSE,
+    "fau": FAU,
+    "gaze": GAZE,
+    "pose": POSE,
+}
+MODALITIES = ("audio", "visual")
+MODALITY = {cue: modality for modality in MODALITIES for cue in VIEWS[modality]}
+
+_BY_PREFIX = {f"{modality}.{cue}".lower(): cue for cue, modality in MODALITY.items()}
+
+
+def feature_name(cue: str, attribute: str) -> str:
+    return f"{MODALITY[cue]}.{cue}__{attribute}"
+
+
+def cue_of(feature: str) -> str | None:
+    """The built-in cue that a feature column describes, if any."""
+    return _BY_PREFIX.get(feature.partition("__")[0].lower())

@@ -1,0 +1,73 @@
+"""ROC curves of source, target and baseline."""
+
+import functools
+import textwrap
+
+from dasuite.evaluation.metrics import roc_curve
+from dasuite.evaluation.predictions import Predictions, Roster
+from dasuite.plots.theme import COLOURS, encode_canvas, new_figure, shorten, theme
+
+_LINES = {"baseline": (2.0, "--"), "source": (2.4, "-"), "target": (3.0, "-")}
+_LEGEND_ROWS = ("source", "target", "baseline")
+
+
+class RocPlot:
+    """A figure that is kept, since drawing its axes costs several times as much as its curves."""
+
+    def __init__(self, subtitle: str) -> None:
+        with theme():
+            self.figure = new_figure(5, 5.2)
+            self._axes = axes = self.figure.add_axes((0.15, 0.12, 0.81, 0.72))
+            axes.set(xlim=(-0.01, 1.01), ylim=(-0.01, 1.01))
+            axes.set(xlabel="False positive rate", ylabel="True positive rate")
+            axes.set_title(subtitle, fontsize=11, color="0.3")
+            axes.plot([0, 1], [0, 1], ":", color="0.45", linewidth=1.3)
+            axes.text(0.93, 0.84, "chance", rotation=44, color="0.4", size=11, ha="center")
+            self.figure.canvas.draw()
+            self._background = self.figure.canvas.copy_from_bbox(self.figure.bbox)  # type: ignore[attr-defined]
+            self._title = self.figure.text(0.5, 0.945, "", ha="center", va="center", weight="bold")
+            self._curves, self._keys, self._captions = {}, {}, {}
+            for part, (width, style) in _LINES.items():
+                look = {"color": COLOURS[part], "linewidth": width, "linestyle": style}
+                height = 0.2 - 0.075 * _LEGEND_ROWS.index(part)
+                [self._curves[part]] = axes.plot([], [], **look)  # type: ignore[arg-type]
+                [self._keys[part]] = axes.plot([0.36, 0.44], [height] * 2, **look)  # type: ignore[arg-type]
+                self._captions[part] = axes.text(0.46, height, "", va="center", size=13)
+
+    def show(
+        self, title: str, roster: Roster, predictions: Predictions, metrics: dict[str, float]
+    ) -> "RocPlot":
+        self._title.set(text="\n".join(textwrap.wrap(title, 48, max_lines=2, placeholder="…")))
+        self._title.set_fontsize(13 if len(title) <= 38 else 10.5)
+        for part, line in self._curves.items():
+            labels = roster.clips_of(part).codes
+            curve = roc_curve(labels, getattr(predictions, part), roster.positive)
+            line.set_data(*(curve or ([], [])))
+            absent = "one class" if labels.max() >= 0 else "no labels"
+            said = f"AUC {metrics[f'{part}/auc']:.2f}" if curve else absent
+            self._captions[part].set_text(f"{part}: {said}")
+        return self
+
+    def png(self) -> bytes:
+        self.figure.canvas.restore_region(self._background)  # type: ignore[attr-defined]
+        changing = *self._curves.values(), *self._keys.values(), *self._captions.values()
+        with theme():
+            for artist in (*changing, self._title):
+                self._axes.draw_artist(artist)
+        return encode_canvas(self.figure)
+
+
+_kept = functools.lru_cache(maxsize=4)(RocPlot)
+
+
+def roc_subtitle(roster: Roster) -> str:
+    if roster.positive is None:
+        return "mean of the one-vs-rest curves"
+    return f"positive: {shorten(roster.classes[roster.positive], 30)}"
+
+
+def roc_png(
+    title: str, roster: Roster, predictions: Predictions, metrics: dict[str, float]
+) -> bytes:
+    pair = f"{shorten(roster.source.name, 22)} → {shorten(roster.target.name, 22)}"
+    return _kept(f"{pair}\n{roc_subtitle(roster)}").show(title, roster, predictions, metrics).png()

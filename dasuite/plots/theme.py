@@ -1,0 +1,66 @@
+"""One colour-blind-safe look for every figure, set only while a figure is drawn."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib
+import numpy as np
+import seaborn as sns
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
+
+PALETTE = sns.color_palette("colorblind")
+MARKERS = "o^sDvPX<>p*"
+COLOURS = {
+    "source": PALETTE[0],
+    "target": PALETTE[3],
+    "baseline": (0.42, 0.42, 0.42),
+    "scaled": PALETTE[2],
+}
+UNLABELLED = (0.62, 0.62, 0.62)
+
+_STYLE: dict[Any, Any] = {
+    **sns.axes_style("whitegrid"),
+    **sns.plotting_context("notebook", font_scale=1.1),
+    "font.sans-serif": ["DejaVu Sans"],
+    "grid.color": "0.92",
+    "figure.dpi": 100,
+    "text.parse_math": False,  # a label such as $5 stays text
+    "text.usetex": False,
+    "pdf.fonttype": 42,
+}
+
+
+@contextmanager
+def theme() -> Iterator[None]:
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        yield
+
+
+def new_figure(width: float, height: float, **options: Any) -> Figure:
+    figure = Figure((width, height), **options)
+    FigureCanvasAgg(figure)
+    return figure
+
+
+def shorten(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def encode_canvas(figure: Figure) -> bytes:
+    """What has been drawn so far, as a PNG. Light compression takes a quarter of the time."""
+    pixels = np.asarray(figure.canvas.buffer_rgba())  # type: ignore[attr-defined]
+    buffer = io.BytesIO()
+    Image.fromarray(pixels).convert("RGB").save(buffer, "png", compress_level=1)
+    return buffer.getvalue()
+
+
+def png(figure: Figure) -> bytes:
+    with theme():
+        figure.canvas.draw()
+    return encode_canvas(figure)

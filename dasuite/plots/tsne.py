@@ -1,0 +1,148 @@
+"""Source and target in one t-SNE embedding."""
+
+import textwrap
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from dasuite.memo import shared
+from dasuite.methods.principal import principal_axes
+from dasuite.plots.theme import (
+    COLOURS,
+    MARKERS,
+    PALETTE,
+    UNLABELLED,
+    new_figure,
+    png,
+    shorten,
+    theme,
+)
+
+MOST_CLIPS = 400  # a corpus; more points than this only hide each other
+_MOST_IN_LEGEND = 14
+# Blue and vermilion stand for the domains, so classes take them last.
+_CLASS_COLOURS = [PALETTE[place] for place in (1, 2, 4, 9, 5, 8, 6, 7, 0, 3)]
+
+
+class Side(NamedTuple):
+    """One corpus's points, with their labels (-1 for none), out of `total` clips."""
+
+    name: str
+    points: np.ndarray
+    labels: np.ndarray
+    total: int
+
+
+def stratified_sample(labels: np.ndarray, seed: int) -> np.ndarray:
+    if len(labels) <= MOST_CLIPS:
+        return np.arange(len(labels))
+    shuffled = np.random.default_rng(seed).permutation(len(labels))
+    by_class = shuffled[np.argsort(labels[shuffled], kind="stable")]
+    return np.sort(by_class[np.linspace(0, len(labels) - 1, MOST_CLIPS).round().astype(int)])
+
+
+def embed(rows: np.ndarray, seed: int) -> np.ndarray:
+    from openTSNE import TSNE
+
+    axes = principal_axes(rows)
+    # The jitter gives a second direction to features that have only one.
+    start = np.random.default_rng(seed).normal(scale=1e-6, size=(len(rows), 2))
+    if not len(axes.variances):
+        return start
+    rows = (rows - axes.mean) @ axes.directions[:, :50] / np.sqrt(axes.variances[0])
+    start[:, : rows.shape[1]] += 1e-4 * rows[:, :2]
+    model = TSNE(
+        perplexity=min(30, (len(rows) - 1) / 3),
+        initialization=start,
+        early_exaggeration_iter=125,
+        n_iter=375,
+        neighbors="exact",
+        negative_gradient_method="bh",
+        random_state=seed,
+    )
+    return np.array(model.fit(rows))
+
+
+@shared
+def embed_pair(
+    source: np.ndarray, target: np.ndarray, ours: np.ndarray, theirs: np.ndarray, seed: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The points and labels of each corpus's sample. `ours` and `theirs` are their labels."""
+    first, second = stratified_sample(ours, seed), stratified_sample(theirs, seed)
+    points = embed(np.vstack([source[first], target[second]]), seed)
+    return points[: len(first)].copy(), ours[first], points[len(first) :].copy(), theirs[second]
+
+
+def class_look(code: int) -> dict[str, Any]:
+    if code < 0:
+        return {"color": UNLABELLED, "marker": "."}
+    return {"color": _CLASS_COLOURS[code % 10], "marker": MARKERS[code % len(MARKERS)]}
+
+
+def tsne_figure(title: str, classes: list[str], source: Side, target: Side) -> Figure:
+    """Two rows rather than one, so that it stays legible a third of a screen wide."""
+    sides = {"source": source, "target": target}
+    points = np.vstack([source.points, target.points])
+    low, high = points.min(axis=0), points.max(axis=0)
+    margin = 0.05 * (high - low)
+    size = float(np.clip(90 / np.sqrt(len(points)), 3.5, 6.5))
+    dots = {"linestyle": "", "markersize": size, "markeredgewidth": 0, "alpha": 0.85}
+    with theme():
+        figure = new_figure(6, 6.3)
+        heading = "\n".join(textwrap.wrap(title, 54, max_lines=2, placeholder="…"))
+        font = 15 if len(title) <= 40 else 12
+        figure.text(0.5, 0.965, heading, ha="center", va="center", weight="bold", size=font)
+        panels = []
+        for corner in ((0.02, 0.475), (0.51, 0.475), (0.02, 0.015)):
+            axes = figure.add_axes((*corner, 0.47, 0.39), xticks=[], yticks=[])
+            axes.set(xlim=(low[0] - margin[0], high[0] + margin[0]))
+            axes.set(ylim=(low[1] - margin[1], high[1] + margin[1]))
+            panels.append(axes)
+        for axes, (domain, side), marker in zip(panels, sides.items(), "o^", strict=False):
+            axes.set_title(f"{domain}\n{shorten(side.name, 26)}", size=13, pad=4, linespacing=1)
+            for code in np.unique(side.labels):
+                axes.plot(*side.points[side.labels == code].T, **class_look(code), **dots)
+            panels[2].plot(*side.points.T, color=COLOURS[domain], marker=marker, **dots)
+        panels[2].set_title("both, by domain", size=13, pad=4)
+        _legends(figure, classes, sides)
+    return figure
+
+
+def _legends(figure: Figure, classes: list[str], sides: dict[str, Side]) -> None:
+    def add(entries: list[tuple[str, dict[str, Any]]], **options: Any) -> None:
+        handles = [Line2D([], [], linestyle="", markersize=9, **look) for _, look in entries]
+        tight = {"frameon": False, "handletextpad": 0.1, "labelspacing": 0.25, "columnspacing": 0}
+        figure.legend(handles, [text for text, _ in entries], **tight, **options)
+
+    many = len(classes) > 5
+    named = [(shorten(n, 9 if many else 20), class_look(c)) for c, n in enumerate(classes)]
+    if len(named) > _MOST_IN_LEGEND:
+        named[_MOST_IN_LEGEND - 1 :] = [(f"+{len(named) - _MOST_IN_LEGEND + 1}", {})]
+    if sides["target"].labels.min() < 0:
+        named.append(("no label", class_look(-1)))
+    place = {"loc": "upper left", "bbox_to_anchor": (0.5, 0.45)}
+    add(named, ncols=1 + many, fontsize=11 if many else 14, **place)
+    domains = []
+    for (domain, side), marker in zip(sides.items(), "o^", strict=True):
+        sampled = len(side.points) < side.total
+        count = f"{len(side.points)} of {side.total:,}" if sampled else f"{side.total} clips"
+        domains.append((f"{domain}, {count}", {"color": COLOURS[domain], "marker": marker}))
+    add(domains, fontsize=13, loc="lower left", bbox_to_anchor=(0.5, 0.01))
+
+
+@shared
+def tsne_png(
+    source: np.ndarray,
+    target: np.ndarray,
+    ours: np.ndarray,
+    theirs: np.ndarray,
+    seed: int,
+    title: str,
+    names: tuple[str, str],
+    classes: list[str],
+) -> bytes:
+    embedded = embed_pair(source, target, ours, theirs, seed)
+    sides = Side(names[0], *embedded[:2], len(ours)), Side(names[1], *embedded[2:], len(theirs))
+    return png(tsne_figure(title, classes, *sides))

@@ -1,0 +1,94 @@
+"""What a sweep keeps of its trials and studies. These are stored as JSON: see `FORMAT`."""
+
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel, Field
+
+from dasuite.space import Point
+
+FORMAT = 1
+NOTICE = "A research tool: not fit to judge whether a person is lying."
+FILTERED = "target filtered by its labels"
+
+
+class Trial(BaseModel):
+    """`asked_after` counts the trials that the sampler knew when it proposed this one."""
+
+    point: Point
+    asked_after: int = 0
+    run_id: str = ""
+    metrics: dict[str, float] = Field(default_factory=dict)
+    error: str | None = None
+
+
+class Outcome(NamedTuple):
+    """A trial as it leaves a worker. With `retry`, its failure was the machine's."""
+
+    trial: Trial
+    files: dict[str, bytes]
+    seconds: float = 0.0
+    retry: bool = False
+
+
+class Pick(BaseModel):
+    """A rule's choice: one trial or, for an ensemble, several, and what they score together."""
+
+    rule: str
+    members: list[Trial]
+    metrics: dict[str, float]
+    shares: dict[str, list[float]]
+    notices: list[str] = Field(default_factory=list)
+
+
+class Study(BaseModel):
+    """`config` is a sweep of this study alone.
+
+    Three fingerprints: `inputs` covers what a fit sees; `cohort` the clips and folds, which two
+    studies must share to be compared; `key` all that old trials must share to count here.
+    """
+
+    format: int = FORMAT
+    run_id: str = ""
+    name: str
+    key: str
+    inputs: str
+    cohort: str
+    method: str
+    view: str
+    modalities: dict[str, int]
+    late: bool
+    seed: int
+    source: str
+    target: str
+    classes: list[str]
+    filtered_by_label: bool
+    shown: list[str]
+    config: dict[str, Any]
+    sweep_file: str | None
+    notices: list[str]
+    finished: int = 0
+    failed: int = 0
+    leaders: list[str] = Field(default_factory=list)  # run ids of the pick and the next best
+    picks: dict[str, Pick] = Field(default_factory=dict)
+
+    @property
+    def rule(self) -> str:
+        return "ensemble" if self.config["studies"][0]["members"] else self.config["select"]
+
+    def describe(self, point: Point) -> str:
+        """`dim=6 k=3`: the parameters that are searched here or by default."""
+        shown = {name: point[name] for name in self.shown if name in point}
+        return " ".join(
+            f"{k}={v:.4g}" if type(v) is float else f"{k}={v}" for k, v in shown.items()
+        )
+
+    def describe_pick(self, pick: Pick) -> str:
+        if len(pick.members) > 1:
+            return f"mean of {len(pick.members)} trials"
+        return self.describe(pick.members[0].point)
+
+    def trial_name(self, point: Point) -> str:
+        return f"{self.method} {self.view} {self.describe(point)}".strip()
+
+    def marked(self, text: str) -> str:
+        return f"{text} [{FILTERED}]" if self.filtered_by_label else text

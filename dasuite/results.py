@@ -1,0 +1,144 @@
+"""A stored sweep as tables."""
+
+from datetime import datetime
+from functools import cached_property
+
+import pandas as pd
+
+from dasuite.errors import InputError
+from dasuite.evaluation.selection import RULES
+from dasuite.records import Pick
+from dasuite.search.ledger import Ledger
+from dasuite.text import find_name, name_key, nearest_hint
+from dasuite.tracking.links import Links
+from dasuite.tracking.store import LAUNCH, Store
+
+
+class SweepResult:
+    """A sweep as the store has it. `studies` and `trials` are pandas tables."""
+
+    def __init__(self, store: Store, name: str, select: str | None = None) -> None:
+        sweep = store.sweep(name)
+        self.store, self.select = store, select
+        self.name, self.experiment_id = sweep.name, sweep.experiment_id
+        current, earlier = store.studies(sweep)
+        self.ledgers = [Ledger(store, study) for study in current]
+        self.earlier = [Ledger(store, study) for study in earlier]
+        self.link = Links.to(store.location).experiment(self.experiment_id)
+
+    def __repr__(self) -> str:
+        return f"<SweepResult {self.name!r}: {len(self.ledgers)} studies>"
+
+    def rule(self, ledger: Ledger) -> str:
+        return self.select or ledger.study.rule
+
+    def pick(self, ledger: Ledger) -> Pick | None:
+        rule = self.rule(ledger)
+        return ledger.pick(rule) if ledger.can_pick(rule) else None
+
+    @cached_property
+    def studies(self) -> pd.DataFrame:
+        """A row a study: its pick, the pick's parameters and metrics, and the oracle's UAR."""
+        rows = []
+        for ledger in self.ledgers:
+            study, pick = ledger.study, self.pick(ledger)
+            row = self._about(ledger) | {"select": self.rule(ledger)}
+            row |= {"trials": study.finished or len(ledger.finished), "failed": study.failed}
+            if pick:
+                row["pick"] = study.describe_pick(pick)
+                row |= pick.members[0].point if len(pick.members) == 1 else {}
+                row |= dict(sorted(pick.metrics.items()))
+            if pick and "target/uar" in pick.metrics:
+                oracle = ledger.pick("oracle")
+                row["oracle/pick"] = study.describe_pick(oracle)
+                row["oracle/uar"] = oracle.metrics["target/uar"]
+            rows.append(row | {"run_id": study.run_id})
+        return _whole_numbers_kept(rows)
+
+    @cached_property
+    def trials(self) -> pd.DataFrame:
+        """A row a trial: its study, parameters and metrics, and its error if it failed."""
+        return _whole_numbers_kept(
+            [
+                self._about(ledger)
+                | trial.point
+                | dict(sorted(trial.metrics.items()))
+                | {"error": trial.error, "run_id": trial.run_id}
+                for ledger in self.ledgers
+                for trial in sorted(ledger.trials, key=lambda t: ledger.space.complexity(t.point))
+            ]
+        )
+
+    def find(self, wanted: str) -> Ledger:
+        """A study by its name, its number in the list, its run id, or words that only it has."""
+        names = [ledger.study.name for ledger in self.ledgers]
+        if name := find_name(wanted, names):
+            return self.ledgers[names.index(name)]
+        if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
+            return self.ledgers[int(wanted) - 1]
+        words = set(name_key(wanted).split())
+        matches = [each for each in self.ledgers if words <= set(name_key(each.study.name).split())]
+        if len(wanted) >= 8 and not matches:
+            every = (*self.ledgers, *self.earlier)
+            matches = [each for each in every if each.study.run_id.startswith(wanted)]
+        if len(matches) == 1:
+            return matches[0]
+        cause = "fits several studies" if matches else "is not a study"
+        hint = "" if matches else nearest_hint(wanted, names)
+        raise InputError(f"{wanted!r} {cause} of {self.name!r}.{hint}\n{self._listing()}")
+
+    def comparable(self) -> bool:
+        return len({ledger.study.cohort for ledger in self.ledgers}) <= 1
+
+    def best(self) -> Ledger:
+        """The study whose pick ranks highest by the measure that its rule uses."""
+        if not self.comparable():
+            raise InputError(
+                f"The studies of {self.name!r} use different clips or folds, so their scores don't "
+                f"compare. Name one with --study, or sweep with `clips: common`.\n{self._listing()}"
+            )
+        picks = {ledger: pick for ledger in self.ledgers if (pick := self.pick(ledger))}
+        if not picks:
+            if self.ledgers:
+                self.ledgers[0].pick(self.rule(self.ledgers[0]))  # raises with the cause
+            raise InputError(f"The sweep {self.name!r} has no studies.")
+
+        def rank(ledger: Ledger) -> tuple[float, int]:
+            pick = picks[ledger]
+            merit = pick.metrics[RULES[pick.rule].ranks_by]
+            return round(merit, 12), -sum(ledger.study.modalities.values())
+
+        return max(picks, key=rank)
+
+    def _about(self, ledger: Ledger) -> dict[str, object]:
+        study = ledger.study
+        named = {key: getattr(study, key) for key in ("method", "view", "source", "target", "seed")}
+        return {"study": study.marked(study.name), **named}
+
+    def _listing(self) -> str:
+        return "\n".join(
+            f"  {number}. {ledger.study.name}  ({len(ledger.roster.source.ids)} source and "
+            f"{len(ledger.roster.target.ids)} target clips)"
+            for number, ledger in enumerate(self.ledgers, 1)
+        )
+
+
+def list_sweeps(store: Store) -> pd.DataFrame:
+    rows = []
+    for sweep in store.sweeps():
+        studies, _ = store.studies(sweep)
+        launched = datetime.fromtimestamp(int(sweep.tags[LAUNCH]) // 10**9).astimezone()
+        finished = sum(study.finished or len(store.trials(study)) for study in studies)
+        rows.append((sweep.name, len(studies), finished, f"{launched:%Y-%m-%d %H:%M}"))
+    return pd.DataFrame(rows, columns=["sweep", "studies", "trials", "launched"])
+
+
+def _whole_numbers_kept(rows: list[dict[str, object]]) -> pd.DataFrame:
+    """A parameter that only some methods have would otherwise turn into floats."""
+    table = pd.DataFrame(rows)
+    whole = [
+        name
+        for name in table
+        if name in ("source/n", "target/n") or all(type(r.get(name, 0)) is int for r in rows)
+    ]
+    return table.astype(dict.fromkeys(whole, "Int64"))

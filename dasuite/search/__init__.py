@@ -1,0 +1,1 @@
+"""Planning studies, asking Optuna, and handing trials to workers."""

@@ -1,0 +1,174 @@
+"""Running a sweep. The driver alone asks Optuna and writes to MLflow; workers only compute."""
+
+import itertools
+import json
+import platform
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from importlib.metadata import version
+from typing import Any
+
+from dasuite.config.sweep import SweepConfig
+from dasuite.console import Reporter
+from dasuite.evaluation.selection import CIRCULAR
+from dasuite.exporting.config import exported_yaml
+from dasuite.records import Outcome, Trial
+from dasuite.search.ledger import Ledger
+from dasuite.search.pairs import LeftOut
+from dasuite.search.plan import Plan
+from dasuite.search.problem import Problem
+from dasuite.search.sampler import next_trials
+from dasuite.tables.write import csv_text
+from dasuite.text import counted
+from dasuite.tracking.store import Store
+from dasuite.workers import Remote, WorkerDied, Workers
+
+JOBS = "dasuite.search.jobs"
+_PACKAGES = "dasuite mlflow optuna numpy scipy scikit-learn tensorflow tsfresh opensmile av"
+
+
+def run_sweep(
+    config: SweepConfig, plans: Sequence[Plan], store: Store, workers: Workers, reporter: Reporter
+) -> None:
+    with store.launch(config.name, [plan.study for plan in plans]) as summarised:
+        runs = [_StudyRun(plan, store, workers, config) for plan in plans]
+        missing = sum(run.missing for run in runs)
+        kept = sum(len(run.ledger.trials) for run in runs)
+        before = f"; {kept:,} already recorded" if kept else ""
+        reporter.say(
+            f"{counted(missing, 'trial')} to run on {counted(workers.count, 'worker')}{before}."
+        )
+        with reporter.progress("Trials", missing) as advance:
+            for run in runs:
+                if run.missing or run.plan.study.run_id not in summarised:
+                    run.start(advance)
+            for receive, answer in workers.results():
+                receive(answer)
+        for run in runs:
+            for error, trials in itertools.groupby(sorted(run.errors)):
+                failed = counted(len(list(trials)), "trial")
+                reporter.say(f"{run.plan.study.name}: {failed} failed. {error}")
+
+
+def circular_jobs(ledger: Ledger, problem: Problem) -> Iterator[tuple[Any, ...]]:
+    """A receiver, a function and its arguments for each group of trials with no circular score."""
+
+    def receive(trials: list[Trial], scores: list[float] | WorkerDied) -> None:
+        if isinstance(scores, WorkerDied):
+            raise scores
+        for trial, score in zip(trials, scores, strict=True):
+            trial.metrics[CIRCULAR] = score
+            ledger.store.log_metrics(trial.run_id, {CIRCULAR: score})
+
+    unscored = [trial for trial in ledger.finished if CIRCULAR not in trial.metrics]
+    for trials in _grouped(unscored, ledger):
+        yield partial(receive, trials), Remote(JOBS, "circular_scores"), problem, trials
+
+
+def _grouped(trials: Sequence[Trial], ledger: Ledger) -> list[list[Trial]]:
+    """Jobs of trials that share their alignment and t-SNE, so that one worker makes those once."""
+    groups: dict[object, list[Trial]] = {}
+    for trial in trials:
+        groups.setdefault(ledger.space.feature_settings(trial.point), []).append(trial)
+    # A job's answers wait in memory until it ends, so large corpora get short jobs.
+    clips = len(ledger.roster.source.ids) + len(ledger.roster.target.ids)
+    size = max(1, min(ledger.recipe.estimator.trials_a_job, 1_200_000 // clips))
+    return [group[at : at + size] for group in groups.values() for at in range(0, len(group), size)]
+
+
+class _StudyRun:
+    """One study's progress: batches of trials, then circular scores if needed, then a summary."""
+
+    def __init__(self, plan: Plan, store: Store, workers: Workers, config: SweepConfig) -> None:
+        self.plan, self.store, self.workers, self.config = plan, store, workers, config
+        self.ledger = Ledger(store, plan.study)
+        self.ledger.space, self.ledger.roster = plan.space, plan.roster
+        self.missing = max(0, plan.trials - len(self.ledger.trials))
+        self.errors: list[str] = []
+        self._jobs = 0
+
+    def start(self, advance: Callable[[int], None]) -> None:
+        self._advance = advance
+        self.plan.study.picks = {}
+        self.store.begin_study(self.plan.study, self._provenance())
+        self._next_step(first=False)
+
+    def _next_step(self, first: bool = True) -> None:
+        plan = self.plan
+        trials = next_trials(plan.space, plan.budget, plan.study.seed, self.ledger.trials)
+        jobs = [self._trial_job(group) for group in _grouped(trials, self.ledger)]
+        if not jobs and plan.study.rule == "circular":
+            jobs = list(circular_jobs(self.ledger, plan.problem))
+        if not jobs:
+            self._summarise()
+        for job in jobs:
+            self._submit(job, first)
+
+    def _trial_job(self, trials: list[Trial]) -> tuple[Any, ...]:
+        plan, run = self.plan, Remote(JOBS, "run_trials")
+        return partial(self._record, trials), run, plan.study, plan.problem, plan.roster, trials
+
+    def _submit(self, job: tuple[Any, ...], first: bool) -> None:
+        def receive(answer: Any) -> None:
+            job[0](answer)
+            self._jobs -= 1
+            if not self._jobs:
+                self._next_step()
+
+        self._jobs += 1
+        self.workers.submit(receive, *job[1:], first=first)
+
+    def _record(self, trials: list[Trial], outcomes: list[Outcome] | WorkerDied) -> None:
+        if isinstance(outcomes, WorkerDied):
+            if len(trials) > 1:  # find the one to blame
+                for trial in trials:
+                    self._submit(self._trial_job([trial]), first=True)
+                return
+            lost = trials[0].model_copy(update={"error": f"WorkerDied: {outcomes}."})
+            outcomes = [Outcome(lost, {}, retry=True)]
+        for outcome in outcomes:
+            self.store.log_trial(self.plan.study, outcome)
+            self.ledger.trials.append(outcome.trial)
+            self.errors += [outcome.trial.error] if outcome.trial.error else []
+            self._advance(1)
+
+    def _summarise(self) -> None:
+        study, ledger = self.plan.study, self.ledger
+        study.finished = len(ledger.finished)
+        study.failed = len(ledger.trials) - study.finished
+        if not ledger.can_pick(study.rule):
+            self.store.finish_study(study, {})
+            return
+        pick = ledger.pick(study.rule)
+        if ledger.can_pick("oracle"):
+            ledger.pick("oracle")
+        ranked = sorted(ledger.finished, key=lambda trial: -trial.metrics["score"])
+        study.leaders = list(dict.fromkeys(t.run_id for t in (pick.members[0], *ranked)))[:3]
+        predictions = ledger.predictions(pick.members)
+        files = predictions.files(self.plan.roster)
+        files["tsne.png"] = self.store.read(pick.members[0].run_id, "tsne.png")
+        files["best.yaml"] = exported_yaml(study, pick).encode()
+
+        def finish(plots: dict[str, bytes] | WorkerDied) -> None:
+            if isinstance(plots, WorkerDied):
+                raise plots
+            self.store.finish_study(study, files | plots)
+
+        about = study, self.plan.roster, ledger.finished, self.plan.space.searched
+        self.workers.submit(
+            finish, Remote(JOBS, "study_plots"), *about, pick, predictions, first=True
+        )
+
+    def _provenance(self) -> dict[str, bytes]:
+        study = self.plan.study
+        environment = {
+            "python": platform.python_version(),
+            "packages": {name: version(name) for name in _PACKAGES.split()},
+            "fingerprints": {"inputs": study.inputs, "clips and folds": study.cohort},
+        }
+        return {
+            "sweep.yaml": self.config.original_text().encode(),
+            "provenance.json": json.dumps(environment, indent=2).encode(),
+            "clips.json": self.plan.roster.model_dump_json().encode(),
+            "left_out.csv": csv_text([LeftOut._fields, *self.plan.left_out]).encode(),
+        }

@@ -1,0 +1,105 @@
+"""A stored study, read back: its trials, their predictions, and what each rule picks."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from dasuite.config.sweep import SweepConfig
+from dasuite.errors import InputError
+from dasuite.evaluation.predictions import FILES, Predictions, Roster, read_probabilities
+from dasuite.evaluation.selection import RULES
+from dasuite.records import Pick, Study, Trial
+from dasuite.space import Space
+from dasuite.tracking.store import Store
+
+if TYPE_CHECKING:
+    from dasuite.methods.recipe import Recipe
+
+
+class Ledger:
+    """Each part is read from the store when first needed; a running sweep sets those it has."""
+
+    def __init__(self, store: Store, study: Study) -> None:
+        self.store, self.study = store, study
+
+    @cached_property
+    def config(self) -> SweepConfig:
+        return SweepConfig.load(self.study.config)
+
+    @cached_property
+    def recipe(self) -> "Recipe":
+        from dasuite.methods.recipe import Recipe
+
+        return Recipe(self.study.method, self.study.modalities, self.study.late, self.study.seed)
+
+    @cached_property
+    def space(self) -> Space:
+        from dasuite.search.outline import build_space, outlines
+
+        return build_space(self.config, next(outlines(self.config)), self.recipe)
+
+    @cached_property
+    def roster(self) -> Roster:
+        return Roster.model_validate_json(self.store.read(self.study.run_id, "clips.json"))
+
+    @cached_property
+    def trials(self) -> list[Trial]:
+        """Those in the present space. Narrowing a range hides trials, and deletes none."""
+        return [trial for trial in self.store.trials(self.study) if trial.point in self.space]
+
+    @property
+    def finished(self) -> list[Trial]:
+        """Simplest model first, which is how ties are settled."""
+        trials = [trial for trial in self.trials if trial.error is None]
+        return sorted(trials, key=lambda trial: self.space.complexity(trial.point))
+
+    def can_pick(self, rule: str) -> bool:
+        if rule in self.study.picks:
+            return True
+        trials = self.finished
+        if self.space.members and len(trials) < len(self.space.members):
+            return False
+        return bool(trials) and all(RULES[rule].ranks_by in trial.metrics for trial in trials)
+
+    def pick(self, rule: str) -> Pick:
+        if rule not in self.study.picks:
+            self.study.picks[rule] = self._pick(rule)
+        return self.study.picks[rule]
+
+    def predictions(self, members: list[Trial]) -> Predictions:
+        each = [
+            Predictions(**{k: v for file in FILES for k, v in self._read(trial, file).items()})
+            for trial in members
+        ]
+        return each[0] if len(each) == 1 else Predictions.mean(each)
+
+    def _pick(self, rule: str) -> Pick:
+        if not self.can_pick(rule):
+            unlabelled = rule == "oracle" and self.finished
+            why = "its target has no labels" if unlabelled else "its trials have not finished"
+            raise InputError(f"`{rule}` cannot pick in the study {self.study.name!r}: {why}.")
+        members = trials = self.finished
+        if not (self.space.members and rule == "ensemble"):
+            places = RULES[rule](
+                [trial.metrics for trial in trials],
+                lambda place: self._read(trials[place], "predictions.csv")["target"],
+            )
+            members = [trials[place] for place in places]
+        predictions = self.predictions(members)
+        metrics = members[0].metrics if len(members) == 1 else predictions.metrics(self.roster)
+        answers = {
+            "source": self.roster.source.codes,
+            "target": predictions.target.argmax(axis=1),
+            "baseline": predictions.baseline.argmax(axis=1),
+        }
+        classes = len(self.roster.classes)
+        shares = {
+            part: (np.bincount(codes, minlength=classes) / len(codes)).tolist()
+            for part, codes in answers.items()
+        }
+        return Pick(rule=rule, members=members, metrics=metrics, shares=shares)
+
+    def _read(self, trial: Trial, file: str) -> Mapping[str, np.ndarray]:
+        return read_probabilities(self.store.read(trial.run_id, file))

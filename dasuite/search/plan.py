@@ -1,0 +1,251 @@
+"""From a sweep file to studies that are ready to run. Every mistake is found here."""
+
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from dasuite.config.extraction import Extraction
+from dasuite.config.sweep import StudySpec, SweepConfig
+from dasuite.console import Reporter
+from dasuite.corpora.corpus import Corpus, corpus_name
+from dasuite.corpora.views import View
+from dasuite.errors import InputError
+from dasuite.evaluation.folds import assign_folds
+from dasuite.evaluation.predictions import Roster
+from dasuite.features.extractor import Extractor
+from dasuite.memo import fingerprint
+from dasuite.methods.recipe import Recipe
+from dasuite.records import FORMAT, Study
+from dasuite.search.outline import Outline, build_space, checked, outlines
+from dasuite.search.pairs import LeftOut, Pair, Prepared
+from dasuite.search.problem import Inputs, Problem
+from dasuite.space import Space
+from dasuite.text import name_key
+from dasuite.workers import Shared, Workers
+
+MAX_STUDIES = 2000
+
+
+@dataclass(frozen=True)
+class Plan:
+    study: Study
+    problem: Problem
+    roster: Roster
+    space: Space
+    budget: int
+    view: View
+    extraction: Extraction
+    left_out: list[LeftOut]
+
+    @property
+    def trials(self) -> int:
+        return int(min(self.budget, self.space.size))
+
+
+def plan_sweep(config: SweepConfig, workers: Workers, reporter: Reporter) -> list[Plan]:
+    config = checked(config)
+    asked = list(itertools.islice(outlines(config), MAX_STUDIES + 1))
+    if len(asked) * len(config.source) * len(config.target) * len(config.seed) > MAX_STUDIES:
+        raise config.error(["studies"], f"the sweep exceeds the limit of {MAX_STUDIES:,} studies.")
+    work = []
+    for pair in _pairs(config):
+        views = [pair.view(outline.view, [*outline.place, "view"]) for outline in asked]
+        for outline, view in zip(asked, views, strict=True):
+            build_space(config, outline, _recipe(outline, view, 0))
+        _folds(pair, pair.codes["source"], pair.source.speakers, config.seed[0], "")
+        work.append((pair, views, _alongside(config, pair, views)))
+
+    plans = []
+    while work:
+        pair, views, alongside = work.pop(0)  # so that one pair's features are in memory at a time
+        pair.load(Extractor(config.extraction, workers, reporter))
+        own = config.model_copy(update={"clips": ["+".join(v) for v in alongside] or ["each"]})
+        ready: dict[str, _Ready] = {}
+        for outline, view in zip(asked, views, strict=True):
+            if (name := "+".join(view)) not in ready:
+                ready[name] = _Ready.of(pair.prepare(view, alongside), workers)
+            plans += [_plan(own, pair, outline, ready[name], s) for s in dict.fromkeys(config.seed)]
+    _tell_apart(plans)
+    return plans
+
+
+def plan_table(plans: list[Plan]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "study": plan.study.marked(plan.study.name),
+            "source/n": len(plan.roster.source.ids),
+            "target/n": len(plan.roster.target.ids),
+            "classes": len(plan.roster.classes),
+            "features": sum(plan.study.modalities.values()),
+            "searched": " ".join(plan.space.searched),
+            "search": "grid" if plan.space.size <= plan.budget else "TPE",
+            "trials": plan.trials,
+        }
+        for plan in plans
+    )
+
+
+def _pairs(config: SweepConfig) -> list[Pair]:
+    """Every source with every target. From lists, a corpus meets itself too, as folds."""
+    specs = [*config.source, *config.target]
+    opened = {repr(spec): spec for spec in specs}
+    corpora = {key: Corpus.open(spec, corpus_name(spec, specs)) for key, spec in opened.items()}
+    return [
+        Pair(config, corpora[repr(source)], corpora[repr(target)])
+        for source, target in itertools.product(config.source, config.target)
+    ]
+
+
+def _alongside(config: SweepConfig, pair: Pair, views: list[View]) -> list[View]:
+    """The views that a clip must also have, to be in any study."""
+    asked = [name_key(name) for name in config.clips]
+    if asked == ["each"]:
+        return []
+    if asked == ["common"]:
+        return list({"+".join(view): view for view in views}.values())
+    try:
+        return [pair.view(name, ["clips"]) for name in config.clips]
+    except InputError as error:
+        raise InputError(f"{error} `clips` takes `each`, `common` or views.") from error
+
+
+@dataclass(frozen=True)
+class _Ready:
+    """A prepared view whose arrays have gone to the workers."""
+
+    prepared: Prepared
+    inputs: Shared[Inputs]
+    digest: str
+
+    @classmethod
+    def of(cls, prepared: Prepared, workers: Workers) -> "_Ready":
+        digest = fingerprint(*prepared.inputs, prepared.view)
+        light = replace(prepared, inputs=Inputs(*(np.empty(0),) * 3))
+        return cls(light, workers.share(prepared.inputs), digest)
+
+
+def _recipe(outline: Outline, view: View, seed: int) -> Recipe:
+    widths = {modality: len(columns) for modality, columns in view.items()}
+    return Recipe(outline.method, widths, outline.late, seed)
+
+
+def _folds(pair: Pair, labels: np.ndarray, speakers: list[str], seed: int, view: str) -> np.ndarray:
+    try:
+        return assign_folds(labels, speakers, pair.classes, pair.config.folds, seed)
+    except ValueError as error:
+        among = f", among the clips that have {view!r}" if view else ""
+        raise InputError(f"{pair.source.files}{among}: {error}") from error
+
+
+def _plan(config: SweepConfig, pair: Pair, outline: Outline, ready: _Ready, seed: int) -> Plan:
+    data, view = ready.prepared, "+".join(ready.prepared.view)
+    recipe = _recipe(outline, data.view, seed)
+    folds = _folds(pair, data.source.codes, data.source.speakers, seed, view)
+    roster = Roster(
+        classes=pair.classes,
+        positive=pair.positive,
+        source=data.source,
+        target=data.target,
+        folds=folds.tolist(),
+    )
+    asked = build_space(config, outline, recipe)
+    training = len(folds) - int(np.bincount(folds).max())
+    sizes = (training, training) if data.same_set else (len(folds), len(data.target.ids))
+    space, cuts = _supported(config, outline, asked, recipe.limits(*sizes, training))
+    fusion = {"fusion": "late" if outline.late else "early"}
+    is_joined = recipe.estimator.fuses_late and len(data.view) > 1
+    # A parameter of one modality belongs to the late study, where one entry asks for both.
+    params = {k: v for k, v in outline.spec.params.items() if outline.late or "." not in k}
+    spec = StudySpec(
+        method=outline.method,
+        view=[view],
+        trials=outline.spec.trials,
+        params=(fusion if is_joined else {}) | params,
+        members=outline.spec.members,
+    )
+    alone = {"source": [pair.source.spec], "target": [pair.target.spec], "studies": [spec]}
+    names = {"source": pair.source.name, "target": pair.target.name}
+    for side, name in names.items():
+        if corpus_name(alone[side][0]) != name:  # type: ignore[arg-type]
+            alone[side] = [alone[side][0].model_copy(update={"name": name})]  # type: ignore[attr-defined]
+    own = config.model_copy(update={**alone, "seed": [seed]}).with_paths(_stored_path)
+    clips = roster.model_dump(exclude={side: {"metadata", "name"} for side in names})
+    study = Study(
+        name=f"{outline.method} {view}" + (" late" if outline.late else ""),
+        key=fingerprint(
+            FORMAT, ready.digest, clips, names, recipe, asked.settled, bool(space.members)
+        ),
+        inputs=fingerprint(ready.digest, folds),
+        cohort=fingerprint(names, data.source.ids, data.source.labels, folds, data.target.ids),
+        method=outline.method,
+        view=view,
+        modalities=dict(recipe.modalities),
+        late=outline.late,
+        seed=seed,
+        classes=pair.classes,
+        filtered_by_label=pair.target.filtered_by_label,
+        shown=[p.name for p in asked.parameters if p.default.size > 1 or p.name in asked.searched],
+        config=own.model_dump(mode="json"),
+        sweep_file=str(_stored_path(config.file.resolve())) if config.file else None,
+        notices=[*data.notices, *(f"{outline.method} {view}: {cut}" for cut in cuts)],
+        **names,  # type: ignore[arg-type]
+    )
+    budget = len(space.members) or outline.spec.trials or recipe.estimator.budget
+    problem = Problem(ready.inputs, folds, data.same_set, recipe)
+    return Plan(study, problem, roster, space, budget, data.view, pair.extraction, data.left_out)
+
+
+def _stored_path(path: Path) -> Path:
+    """Relative where it is inside the project folder, which may then be moved."""
+    folder = Path.cwd().resolve()
+    return path.relative_to(folder) if path.is_relative_to(folder) else path
+
+
+def _supported(
+    config: SweepConfig, outline: Outline, space: Space, limits: dict[str, tuple[int, str]]
+) -> tuple[Space, list[str]]:
+    """Leave out the points that the data cannot support."""
+    values, notices = dict(space.values), []
+    for name, (limit, why) in limits.items():
+        if name not in values or (cut := values[name].up_to(limit)).size == values[name].size:
+            continue
+        if not cut.size or space.members:
+            cause = f"{name} can be at most {limit} on {outline.view!r}: {why}."
+            raise config.error([*outline.place, "params", name], cause)
+        values[name] = cut
+        notices.append(f"{name} above {limit} is left out: {why}.")
+    return replace(space, values=values), notices
+
+
+def _tell_apart(plans: list[Plan]) -> None:
+    """Lengthen names by whatever differs, until each study has its own name and key."""
+
+    def settings(plan: Plan, group: list[Plan]) -> str:
+        own = plan.space.settled
+        differ = [k for k in own if any(other.space.settled.get(k) != own[k] for other in group)]
+        return " ".join(f"{name}={own[name]}" for name in differ)
+
+    suffixes: list[Callable[[Plan, list[Plan]], str]] = [
+        lambda plan, _: f"{plan.study.source}->{plan.study.target}",
+        settings,
+        lambda plan, _: f"seed={plan.study.seed}",
+        lambda plan, group: f"#{[id(other) for other in group].index(id(plan)) + 1}",
+    ]
+    for suffix in suffixes:
+        groups = defaultdict(list)
+        for plan in plans:
+            groups[plan.study.name].append(plan)
+        for group in groups.values():
+            endings = [suffix(plan, group) for plan in group]
+            for plan, ending in zip(group, endings, strict=True):
+                if len(set(endings)) > 1:
+                    plan.study.name = f"{plan.study.name} {ending}".strip()
+    seen: Counter[str] = Counter()
+    for plan in plans:
+        seen[plan.study.key] += 1
+        plan.study.key += f"-{seen[plan.study.key]}"

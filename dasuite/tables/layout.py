@@ -1,0 +1,76 @@
+"""Finding a delimited file's separator, header row and decimal mark from its first lines."""
+
+import csv
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from dasuite.text import name_key
+
+SEPARATORS = ",;\t|"
+
+_POINT_DECIMAL = re.compile(r"[-+]?\d*\.\d+([eE][-+]?\d+)?")
+_COMMA_DECIMAL = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    rows_above: int
+    header: list[str]
+    decimal: str
+
+
+class _Reading(NamedTuple):
+    """One way to read the lines. Fields are in order of weight, and the greatest reading wins."""
+
+    has_known_name: bool
+    rows_fit_header: bool
+    earliness: int
+    width: int
+
+
+def find_layout(lines: Sequence[str], known: Collection[str]) -> Layout | None:
+    """None for lines without text. `known` are column names that mark the header row."""
+    best: tuple[_Reading, str, list[list[str]]] | None = None
+    for separator in SEPARATORS:
+        try:
+            rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+        except csv.Error:
+            continue
+        reading = _find_header(rows, known)
+        if reading and (best is None or reading > best[0]):
+            best = reading, separator, rows
+    if best is None:
+        return None
+    reading, separator, rows = best
+    above = -reading.earliness
+    header = [name.strip() for name in rows[above]]
+    return Layout(separator, above, header, _decimal_mark(rows[above + 1 :], separator))
+
+
+def _find_header(rows: list[list[str]], known: Collection[str]) -> _Reading | None:
+    filled = [sum(1 for cell in row if cell.strip()) for row in rows]
+    if not any(filled):
+        return None
+    # A title fills a cell or two of its row, and a header about as many as the data do.
+    usual = sorted(count for count in filled if count)[sum(map(bool, filled)) // 2]
+    wide = [place for place, count in enumerate(filled) if count > usual / 2]
+    named = next((p for p in wide if any(name_key(cell) in known for cell in rows[p])), None)
+    place = wide[0] if named is None else named
+    width = len(rows[place])
+    below = [len(row) for row in rows[place + 1 :] if any(row)]
+    fits = width > 1 and below.count(width) >= 0.8 * len(below)
+    return _Reading(named is not None, fits, -place, width)
+
+
+def _decimal_mark(rows: list[list[str]], separator: str) -> str:
+    cells = [cell.strip() for row in rows for cell in row if "," in cell or "." in cell]
+    commas = [cell for cell in cells if _COMMA_DECIMAL.fullmatch(cell)]
+    # 1,234 alone proves nothing, and is then refused as a number rather than guessed at.
+    if not commas or (separator != ";" and all(map(_THOUSANDS.fullmatch, commas))):
+        return "."
+    points = sum(1 for cell in cells if _POINT_DECIMAL.fullmatch(cell))
+    return "," if len(commas) > points else "."

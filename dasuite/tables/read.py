@@ -1,0 +1,210 @@
+"""A CSV, TSV, Excel or Parquet file as named columns whose cells know their place."""
+
+import io
+import itertools
+import re
+import warnings
+from collections import Counter
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TextIO
+
+import numpy as np
+import pandas as pd
+
+from dasuite.errors import InputError
+from dasuite.tables.layout import find_layout
+from dasuite.tables.write import unguard
+from dasuite.text import name_key
+
+MAX_BYTES = 4 * 2**30
+MISSING = ("", "NA", "NaN", "nan")  # as spreadsheets, R, MATLAB and NumPy write a gap
+
+_EXCEL = (".xlsx", ".xlsm", ".xls", ".ods")
+_SAMPLE_LINES = 40
+_SAVED_INDEX = re.compile(r"Unnamed: \d+(\.\d+)?|__index_level_\d+__")
+_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+_MEANT_AS_NUMBER = (
+    r"[-+(]?[$€£]?(?:\d{1,3}(?:[,. '\xa0]\d{3})+|\d*)[.,]?\d+(?:[eE][-+]?\d+)? ?[%)$€£]?"
+)
+
+# Given a header, these say which of its columns are meant.
+Columns = Callable[[list[str]], Collection[str]]
+
+
+@dataclass(frozen=True)
+class Table:
+    """`cells` is indexed by the row number that a spreadsheet would show."""
+
+    path: Path
+    cells: pd.DataFrame
+    decimal: str = "."
+
+    def error(self, row: int, column: str, cause: str) -> InputError:
+        return InputError(f"{self.path}, row {row}, column {column!r}: {cause}")
+
+    def text(self, column: str) -> pd.Series:
+        cells = self.cells[column]
+        text = cells.astype("str").fillna("").str.strip()
+        if cells.dtype.kind == "f":
+            text = text.str.removesuffix(".0")
+        return text.map(unguard) if text.str.startswith("'").any() else text
+
+    def numeric_columns(self) -> list[str]:
+        """Those where at least half the filled cells are numbers, or meant as such."""
+
+        def mostly_numbers(column: str) -> bool:
+            text = self.text(column).str.replace("−", "-")
+            filled = text[~text.isin(MISSING)]
+            return bool(filled.str.fullmatch(_MEANT_AS_NUMBER).sum() >= len(filled) / 2)
+
+        kinds = self.cells.dtypes.items()
+        return [name for name, dtype in kinds if dtype.kind in "iuf" or mostly_numbers(name)]
+
+    def numbers(self, columns: list[str]) -> np.ndarray:
+        """The columns as floats, with NaN for a gap. Anything else is an error."""
+        block = self.cells[columns]
+        worded = [name for name, dtype in block.dtypes.items() if dtype.kind not in "iuf"]
+        if worded:
+            block = block.assign(**{name: self._parse(name) for name in worded})
+        values = block.to_numpy(dtype=float, na_value=np.nan)
+        # Squares of anything larger overflow in the covariances.
+        for row, place in np.argwhere(np.abs(values) > 1e100):
+            cause = f"{values[row, place]} is infinite or too large. Leave a missing value blank."
+            raise self.error(self.cells.index[row], columns[place], cause)
+        return values
+
+    def _parse(self, column: str) -> pd.Series:
+        typed = self.text(column)
+        text = typed.str.replace("−", "-").mask(typed.isin(MISSING))
+        if self.decimal == ",":
+            text = text.str.translate(str.maketrans(",.", ".,"))
+        stray = text.notna() & ~text.str.fullmatch(_NUMBER, na=False)
+        if stray.any():
+            row = stray.idxmax()
+            raise self.error(
+                row,
+                column,
+                f"{typed[row]!r} is not a number. Write it with {self.decimal!r} as the decimal "
+                "mark and no unit or thousands mark, or leave the cell blank if it is missing.",
+            )
+        return text.astype(object).astype(float)
+
+
+def read_table(
+    path: Path, known: Collection[str], as_text: Columns, only: Columns | None = None
+) -> Table:
+    """Read `path`. Headers in `known` are matched in any case, and mark the header row.
+
+    Columns in `as_text` keep their spelling, so that `007` and `NA` stay names.
+    """
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path}: larger than the limit of {MAX_BYTES // 2**30} GB a table.")
+        if path.suffix.lower() in (".parquet", ".pq"):
+            table = _read_parquet(path, known)
+        else:
+            with _open_text(path) as file:
+                table = _read_delimited(path, file, known, as_text, only)
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"{path}: not UTF-8 text (byte {error.object[error.start]:#x}). "
+            "Save it as 'CSV UTF-8' or as an Excel workbook."
+        ) from error
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or error}.") from error
+    if table.cells.empty:
+        raise InputError(f"{path}: has no rows below its header.")
+    return table
+
+
+def _open_text(path: Path) -> TextIO:
+    if path.suffix.lower() not in _EXCEL:
+        return path.open(encoding="utf-8-sig")
+    from python_calamine import CalamineError
+
+    try:
+        sheet = pd.read_excel(path, header=None, dtype=object, na_filter=False, engine="calamine")
+    except CalamineError as error:
+        raise InputError(f"{path}: not a readable workbook ({error}).") from error
+    return io.StringIO(sheet.to_csv(sep="\t", header=False, index=False))
+
+
+def _names(path: Path, header: list[str], known: Collection[str]) -> list[str]:
+    """The header in canonical spelling. A column with no name is named as pandas would."""
+    names = [
+        name_key(name) if name_key(name) in known else unguard(name) or f"Unnamed: {place}"
+        for place, name in enumerate(header)
+    ]
+    names = [f"Unnamed: {p}" if _SAVED_INDEX.fullmatch(n) else n for p, n in enumerate(names)]
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise InputError(f"{path}: the header has {count} columns named {name!r}.")
+    return names
+
+
+def _read_parquet(path: Path, known: Collection[str]) -> Table:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        cells = pq.read_table(path).to_pandas(ignore_metadata=True)
+    except pa.ArrowException as error:
+        raise InputError(f"{path}: not a readable Parquet file ({error}).") from error
+    cells.columns = _names(path, [name.strip() for name in cells.columns], known)
+    cells.index += 1
+    return Table(path, cells[[name for name in cells if not _SAVED_INDEX.fullmatch(name)]])
+
+
+def _read_delimited(
+    path: Path, file: TextIO, known: Collection[str], as_text: Columns, only: Columns | None
+) -> Table:
+    layout = find_layout(list(itertools.islice(file, _SAMPLE_LINES)), known)
+    if layout is None:
+        raise InputError(f"{path}: is empty, or has no header in its first {_SAMPLE_LINES} lines.")
+    # One column more than the header has, to catch rows that run past it.
+    names = _names(path, layout.header if only else [*layout.header, ""], known)
+    text_columns = set(as_text(names))
+    file.seek(0)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+            warnings.simplefilter("ignore", pd.errors.ParserWarning)
+            cells = pd.read_csv(
+                file,
+                sep=layout.separator,
+                decimal=layout.decimal,
+                skiprows=layout.rows_above + 1,
+                names=names,
+                usecols=list(only(names)) if only else None,
+                index_col=False,
+                dtype=dict.fromkeys(text_columns, "str"),
+                keep_default_na=False,
+                na_values={name: [""] if name in text_columns else MISSING for name in names},
+                skip_blank_lines=False,
+                skipinitialspace=True,
+                float_precision="round_trip",
+            )
+    except pd.errors.ParserError as error:
+        cause = str(error).rpartition("error: ")[2].strip()
+        raise InputError(
+            f"{path}: {cause}. Look for an unclosed quote or a stray {layout.separator!r}."
+        ) from error
+    cells.index += layout.rows_above + 2
+    return Table(path, _without_padding(path, cells, layout.separator), layout.decimal)
+
+
+def _without_padding(path: Path, cells: pd.DataFrame, separator: str) -> pd.DataFrame:
+    """Drop empty rows, empty nameless columns and a saved index, which stands before the rest."""
+    filled = cells.notna()
+    nameless = [bool(_SAVED_INDEX.fullmatch(name)) for name in cells]
+    first_named = nameless.index(False) if False in nameless else len(nameless)
+    for place in range(first_named, len(nameless)):
+        if nameless[place] and filled.iloc[:, place].any():
+            raise InputError(
+                f"{path}, row {filled.iloc[:, place].idxmax()}: column {place + 1} has a value "
+                f"but no name. Name it, or put quotes round a cell that holds {separator!r}."
+            )
+    named = cells.columns[~np.array(nameless, dtype=bool)]
+    return cells.loc[filled[named].any(axis=1), named]

@@ -1,0 +1,46 @@
+"""Comparing names as people type them, and wording messages about them."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Iterable
+
+_WHOLE_NUMBER = re.compile(r"^(-?\d+)[.,]0+$")
+
+
+def name_key(text: str) -> str:
+    """What two spellings of one name share: case, spacing and a trailing `.0` don't count."""
+    spaced = " ".join(unicodedata.normalize("NFC", text).split())
+    return _WHOLE_NUMBER.sub(r"\1", spaced.casefold())
+
+
+def find_name(name: str, known: Iterable[str]) -> str | None:
+    """The known spelling of `name`, if there is one."""
+    spellings = list(known)
+    if name in spellings:
+        return name
+    key = name_key(name)
+    return next((spelling for spelling in spellings if name_key(spelling) == key), None)
+
+
+def listing(names: Iterable[object], most: int = 12) -> str:
+    shown = [str(name) for name in names]
+    rest = f" and {len(shown) - most} more" if len(shown) > most else ""
+    return ", ".join(shown[:most]) + rest
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def nearest_hint(name: str, known: Iterable[str]) -> str:
+    """` Did you mean ...?`, or nothing where no known name is near."""
+    by_key = {name_key(spelling): spelling for spelling in known}
+    near = difflib.get_close_matches(name_key(name), by_key, n=1, cutoff=0.5)
+    return f" Did you mean {by_key[near[0]]!r}?" if near else ""
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> str:
+    choices = list(known)
+    valid = listing(choices, 20) or "none"
+    return f"unknown {what} {name!r}.{nearest_hint(name, choices)} Valid: {valid}."

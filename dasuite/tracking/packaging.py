@@ -1,0 +1,24 @@
+"""An exported model's folder as an MLflow model."""
+
+from importlib.metadata import version
+from pathlib import Path
+
+import mlflow.pyfunc
+
+import dasuite
+from dasuite.records import NOTICE
+
+_NEEDED = "mlflow numpy scipy pandas scikit-learn pydantic pyyaml cachetools"
+
+
+def save_mlflow_model(data: Path, folder: Path, neural: bool, about: str) -> None:
+    """The model carries dasuite's source, so that serving it installs no package of that name."""
+    packages = _NEEDED.split() + (["tensorflow"] if neural else [])
+    mlflow.pyfunc.save_model(
+        folder,
+        loader_module="dasuite.exporting.model",
+        data_path=str(data),
+        code_paths=[str(Path(dasuite.__file__).parent)],
+        pip_requirements=[f"{name}=={version(name)}" for name in packages],
+        metadata={"about": about, "notice": NOTICE},
+    )

@@ -1,0 +1,83 @@
+"""A light MLflow server on loopback."""
+
+import contextlib
+import http.client
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from typing import Self
+
+import psutil
+
+from dasuite.errors import InputError
+from dasuite.tracking.links import DEFAULT_PORT
+from dasuite.tracking.location import Location
+
+HOST = "127.0.0.1"
+_SECONDS_TO_START = 120
+
+
+def _choose_port(asked: int | None) -> int:
+    """The port asked for or, by default, the first free one from 5000."""
+    for port in [asked] if asked else range(DEFAULT_PORT, DEFAULT_PORT + 100):
+        with socket.socket() as probe:
+            if probe.connect_ex((HOST, port)):
+                return port
+    raise InputError(f"Port {asked or DEFAULT_PORT} is in use. Name another with --port.")
+
+
+class Server:
+    """Starts on entry, and ends with its children on exit."""
+
+    def __init__(self, location: Location, port: int | None) -> None:
+        self.location, self.port = location, _choose_port(port)
+
+    def __enter__(self) -> Self:
+        command = [sys.executable, "-P", "-m", "mlflow", "server", "--no-serve-artifacts"]
+        command += ["--backend-store-uri", self.location.uri, "--workers", "1"]
+        command += ["--host", HOST, "--port", str(self.port)]
+        # Its job runner, which serves GenAI features only, takes a dozen processes and 2 GB.
+        environment = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+        self._log = tempfile.TemporaryFile()
+        self._process = subprocess.Popen(
+            command, env=environment, stdout=self._log, stderr=self._log
+        )
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            for child in psutil.Process(self._process.pid).children(recursive=True):
+                child.terminate()
+        self._process.terminate()
+        self._process.wait()
+        self._log.close()
+
+    def wait_until_ready(self) -> None:
+        deadline = time.monotonic() + _SECONDS_TO_START
+        while not _answers(self.port):
+            if self._process.poll() is not None or time.monotonic() > deadline:
+                raise self._failure("did not start")
+            time.sleep(0.1)
+
+    def wait(self) -> None:
+        """Return on Ctrl-C, which is how the UI is meant to end."""
+        with contextlib.suppress(KeyboardInterrupt):
+            self._process.wait()
+            raise self._failure("stopped")
+
+    def _failure(self, what: str) -> OSError:
+        self._log.seek(0)
+        tail = self._log.read()[-2000:].decode(errors="replace")
+        return OSError(f"The MLflow server on port {self.port} {what}:\n{tail}")
+
+
+def _answers(port: int) -> bool:
+    with contextlib.closing(http.client.HTTPConnection(HOST, port, timeout=2)) as connection:
+        try:
+            connection.request("GET", "/health")
+            return connection.getresponse().status == 200
+        except OSError:
+            return False
