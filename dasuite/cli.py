@@ -51,6 +51,9 @@ def _about(
     ] = False,
 ) -> None:
     """Sweep domain adaptation methods, browse the trials in MLflow, and export the best."""
+    from dasuite.workers import collect_garbage_rarely
+
+    collect_garbage_rarely()
 
 
 @app.command()

@@ -44,6 +44,12 @@ def freeze(array: np.ndarray, name: str | None = None) -> np.ndarray:
     return array
 
 
+def unless_frozen(given: Any, checked: np.ndarray) -> np.ndarray:
+    """`given` in place of the nameless view of it that input validation returns."""
+    same = id(given) in _names and (given.shape, given.dtype) == (checked.shape, checked.dtype)
+    return given if same else checked
+
+
 def _size(value: Any) -> int:
     if isinstance(value, np.ndarray):
         return value.nbytes

@@ -1,6 +1,7 @@
 """The executor that extraction and trials run on."""
 
 import functools
+import gc
 import os
 import pickle
 import shutil
@@ -175,8 +176,14 @@ def _load_shared(path: Path) -> Any:
         return pickle.load(file)
 
 
+def collect_garbage_rarely() -> None:
+    """For our own processes. By default a fifth of their start-up goes to needless collections."""
+    gc.set_threshold(50_000, 5, 5)
+
+
 def _prepare_worker(driver_pid: int, folder: Path) -> None:
     os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
+    collect_garbage_rarely()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_driver, args=(driver_pid, folder), daemon=True).start()
 

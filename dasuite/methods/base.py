@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin, clone
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from dasuite.memo import shared
+from dasuite.memo import shared, unless_frozen
 from dasuite.methods.scaling import scalings, standardise
 from dasuite.space import Parameter
 
@@ -70,7 +70,7 @@ class Method(ClassifierMixin, TransformerMixin, BaseEstimator, auto_wrap_output_
         """
         for parameter in self.parameters:
             parameter.value(getattr(self, parameter.argument or parameter.name))
-        X, y = validate_data(self, X, y, dtype=float, ensure_min_samples=2)
+        X, y = self._checked_source(X, y)
         target = X if X_target is None else self._checked(X_target)
         self.classes_, codes = encode(y)
         if len(self.classes_) < 2:
@@ -137,7 +137,11 @@ class Method(ClassifierMixin, TransformerMixin, BaseEstimator, auto_wrap_output_
         raise NotImplementedError
 
     def _checked(self, X: Any) -> np.ndarray:
-        return validate_data(self, X, dtype=float, reset=False)
+        return unless_frozen(X, validate_data(self, X, dtype=float, reset=False))
+
+    def _checked_source(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
+        rows, labels = validate_data(self, X, y, dtype=float, ensure_min_samples=2)
+        return unless_frozen(X, rows), unless_frozen(y, labels)
 
     def _scaled(self, X: Any, domain: Domain) -> np.ndarray:
         check_is_fitted(self)

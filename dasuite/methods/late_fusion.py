@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from dasuite.memo import shared
 from dasuite.methods.base import Domain, Method, State, joined_states, part_of
@@ -29,7 +29,7 @@ class LateFusion(Method):
         self.modalities = modalities
 
     def fit(self, X: Any, y: Any, X_target: Any = None, held_out: bool = False) -> Self:
-        X, y = validate_data(self, X, y, dtype=float)
+        X, y = self._checked_source(X, y)
         if sum(self.modalities) != X.shape[1]:
             raise ValueError(f"modalities add up to {sum(self.modalities)}, not {X.shape[1]}.")
         target = X if X_target is None else self._checked(X_target)

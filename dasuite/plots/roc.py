@@ -2,6 +2,7 @@
 
 import functools
 import textwrap
+from typing import Any
 
 from dasuite.evaluation.metrics import roc_curve
 from dasuite.evaluation.predictions import Predictions, Roster
@@ -23,8 +24,10 @@ class RocPlot:
             axes.set_title(subtitle, fontsize=11, color="0.3")
             axes.plot([0, 1], [0, 1], ":", color="0.45", linewidth=1.3)
             axes.text(0.93, 0.84, "chance", rotation=44, color="0.4", size=11, ha="center")
-            self.figure.canvas.draw()
-            self._background = self.figure.canvas.copy_from_bbox(self.figure.bbox)  # type: ignore[attr-defined]
+            self._canvas: Any = self.figure.canvas
+            self._canvas.draw()
+            self._background = self._canvas.copy_from_bbox(self.figure.bbox)
+            self._drawn: dict[str, Any] = {}
             self._title = self.figure.text(0.5, 0.945, "", ha="center", va="center", weight="bold")
             self._curves, self._keys, self._captions = {}, {}, {}
             for part, (width, style) in _LINES.items():
@@ -49,12 +52,22 @@ class RocPlot:
         return self
 
     def png(self) -> bytes:
-        self.figure.canvas.restore_region(self._background)  # type: ignore[attr-defined]
-        changing = *self._curves.values(), *self._keys.values(), *self._captions.values()
+        self._canvas.restore_region(self._background)
         with theme():
-            for artist in (*changing, self._title):
+            for part in self._captions:
+                self._draw_caption(part)
+            for artist in (*self._curves.values(), *self._keys.values(), self._title):
                 self._axes.draw_artist(artist)
         return encode_canvas(self.figure)
+
+    def _draw_caption(self, part: str) -> None:
+        """Laying out text is the slowest step, and an AUC has only a hundred values."""
+        caption, canvas = self._captions[part], self._canvas
+        if (text := caption.get_text()) in self._drawn:
+            canvas.restore_region(self._drawn[text])
+        else:
+            self._axes.draw_artist(caption)
+            self._drawn[text] = canvas.copy_from_bbox(caption.get_window_extent().padded(2))
 
 
 _kept = functools.lru_cache(maxsize=4)(RocPlot)

@@ -100,11 +100,11 @@ def tsne_figure(title: str, classes: list[str], source: Side, target: Side) -> F
             axes.set(xlim=(low[0] - margin[0], high[0] + margin[0]))
             axes.set(ylim=(low[1] - margin[1], high[1] + margin[1]))
             panels.append(axes)
-        for axes, (domain, side), marker in zip(panels, sides.items(), "o^", strict=False):
+        for axes, (domain, side) in zip(panels, sides.items(), strict=False):
             axes.set_title(f"{domain}\n{shorten(side.name, 26)}", size=13, pad=4, linespacing=1)
             for code in np.unique(side.labels):
                 axes.plot(*side.points[side.labels == code].T, **class_look(code), **dots)
-            panels[2].plot(*side.points.T, color=COLOURS[domain], marker=marker, **dots)
+            panels[2].plot(*side.points.T, color=COLOURS[domain], marker="s", **dots)
         panels[2].set_title("both, by domain", size=13, pad=4)
         _legends(figure, classes, sides)
     return figure
@@ -125,10 +125,10 @@ def _legends(figure: Figure, classes: list[str], sides: dict[str, Side]) -> None
     place = {"loc": "upper left", "bbox_to_anchor": (0.5, 0.45)}
     add(named, ncols=1 + many, fontsize=11 if many else 14, **place)
     domains = []
-    for (domain, side), marker in zip(sides.items(), "o^", strict=True):
+    for domain, side in sides.items():
         sampled = len(side.points) < side.total
         count = f"{len(side.points)} of {side.total:,}" if sampled else f"{side.total} clips"
-        domains.append((f"{domain}, {count}", {"color": COLOURS[domain], "marker": marker}))
+        domains.append((f"{domain}, {count}", {"color": COLOURS[domain], "marker": "s"}))
     add(domains, fontsize=13, loc="lower left", bbox_to_anchor=(0.5, 0.01))
 
 
