@@ -94,8 +94,8 @@ class Features:
         for clip in np.flatnonzero(blank.any(axis=1)):
             names = [columns[place] for place in np.flatnonzero(blank[clip])]
             known = (self.lacking[clip].get(cues.cue_of(name) or "") for name in names)
-            reasons[int(clip)] = "; ".join(dict.fromkeys(filter(None, known))) or (
-                f"no value for {names[0]}"
+            reasons[int(clip)] = " and ".join(dict.fromkeys(filter(None, known))) or (
+                f"no value for {names[0].partition('__')[0]}"
             )
         return reasons
 

@@ -29,11 +29,14 @@ def predict_table(model: Model, path: Path, workers: Workers, reporter: Reporter
     corpus.require(model.columns, settings, remedy)
     features = corpus.features(model.columns, Extractor(settings, workers, reporter))
     left_out = features.left_out(model.columns)
-    reasons = listing((f"{corpus.ids[clip]} ({why})" for clip, why in left_out.items()), 20)
+    reasons = "; ".join(
+        f"{why}: {listing((corpus.ids[c] for c in left_out if left_out[c] == why), 5)}"
+        for why in list(dict.fromkeys(left_out.values()))[:10]
+    )
     if len(left_out) == len(corpus.ids):
-        raise InputError(f"{path}: no clip has the model's features: {reasons}.")
+        raise InputError(f"{path}: no clip has the model's features ({reasons}).")
     if left_out:
-        reporter.say(f"No prediction for {counted(len(left_out), 'clip')}: {reasons}.")
+        reporter.say(f"No prediction for {counted(len(left_out), 'clip')} ({reasons}).")
     usable = features.values.drop(index=list(left_out))
     if model.distance_from_target(np.asarray(usable)) > _FAR:
         reporter.say(

@@ -34,7 +34,7 @@ def landscape_figure(
     rows = [name for name in searched if name != hue]
     with theme():
         height = 4.2 if is_grid else 1.0 + 2.7 * len(rows)
-        figure = new_figure(1 + 5 * len(domains), height, layout="constrained")
+        figure = new_figure(1 + 5 * len(domains), height, dpi=78, layout="constrained")
         figure.suptitle(shorten(title, 45 * len(domains)), weight="bold")
         grid = figure.subplots(
             1 if is_grid else len(rows), len(domains), sharey=True, squeeze=False

@@ -93,7 +93,7 @@ class Pair:
             kept[domain] = np.setdiff1d(np.arange(len(corpus.ids)), list(reasons))
             left_out += [LeftOut(domain, corpus.ids[clip], why) for clip, why in reasons.items()]
             causes = listing(
-                (f"{n} {why}" for why, n in Counter(reasons.values()).most_common()), 4
+                (f"{why}: {n}" for why, n in Counter(reasons.values()).most_common()), 4
             )
             summary = f"{len(reasons)} of {counted(len(corpus.ids), 'clip')} left out ({causes})."
             if len(kept[domain]) < 2:

@@ -25,17 +25,19 @@ def describe(study: Study, experiment: str) -> str:
     pick = study.picks.get(study.rule)
     if pick is None:
         return "No pick: see the `dasuite.error` tag of this study's failed trials."
-    ways = {"All trials, best first": links.trials_page(experiment, study.run_id)}
+    ways = {"All trials, best first": links.runs_page(experiment, study.run_id)}
     if len(study.leaders) > 1:
         ways["Compare the leading trials"] = links.compare_page(experiment, study.leaders)
     images = " ".join(
         f"![{name}](get-artifact?path={name}.png&run_uuid={study.run_id})"
         for name in ("landscape", "tsne", "roc")
     )
+    scored = [part for part in _ROWS if f"{part}/uar" in pick.metrics]
     parts = [
         f"**{plain(study.marked(study.describe_pick(pick)))}**, picked by `{pick.rule}` from "
         f"{study.finished} trials, {plain(study.source)} → {plain(study.target)}. "
         + " · ".join(f"[{text}]({page})" for text, page in ways.items()),
+        "UAR: " + ", ".join(f"{part} {pick.metrics[f'{part}/uar']:.3f}" for part in scored) + ".",
         _metrics_table(study, pick),
         images,
         NOTICE,
@@ -65,4 +67,6 @@ def _metrics_table(study: Study, pick: Pick) -> str:
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
+    # The UI gives table cells no padding.
+    head, *body = (f"| {'&emsp; | '.join(row)} |" for row in (header, *rows))
+    return "\n".join([head, "|---" * len(header) + "|", *body])

@@ -8,6 +8,8 @@ from urllib.parse import quote, urlencode, urlsplit
 from dasuite.tracking.location import Location
 
 DEFAULT_PORT = 5000
+OVERVIEW = "dasuite"
+_UARS = [f"metrics.`{part}/uar`" for part in ("source", "target", "baseline", "scaled")]
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class Links:
         return cls(f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}")
 
     def experiment(self, experiment: str) -> str:
-        return f"{self.base}/{_page(f'experiments/{experiment}/runs')}"
+        return f"{self.base}/{runs_page(experiment, OVERVIEW)}"
 
     def run(self, experiment: str, run: str) -> str:
         return f"{self.base}/{run_page(experiment, run)}"
@@ -33,14 +35,30 @@ def run_page(experiment: str, run: str) -> str:
     return _page(f"experiments/{experiment}/runs/{run}")
 
 
-def trials_page(experiment: str, study: str) -> str:
-    """A study's trials as a flat list, best first."""
-    return _page(
-        f"experiments/{experiment}/runs",
+def runs_page(experiment: str, view: str) -> str:
+    return _page(f"experiments/{experiment}/runs", viewStateShareKey=view)
+
+
+def overview() -> tuple[str, str]:
+    """Studies above trials. The UI loads a hundred runs, which would hide all but the last study."""
+    columns = ["tags.`pick`", *_UARS, "metrics.`oracle/uar`"]
+    return _view(OVERVIEW, columns, orderByKey="tags.`dasuite.kind`", orderByAsc=True)
+
+
+def trials_view(study: str, parameters: Sequence[str]) -> tuple[str, str]:
+    """One study's trials, best first."""
+    return _view(
+        study,
+        [*(f"params.`{name}`" for name in parameters), *_UARS],
         searchFilter=f"tags.mlflow.parentRunId = '{study}'",
         orderByKey="metrics.`score`",
-        orderByAsc="false",
+        orderByAsc=False,
     )
+
+
+def _view(key: str, columns: Sequence[str], **facets: object) -> tuple[str, str]:
+    """A saved view of the runs table, as the experiment tag in which the UI looks for it."""
+    return f"mlflow.sharedViewState.{key}", json.dumps({"selectedColumns": columns, **facets})
 
 
 def compare_page(experiment: str, runs: Sequence[str]) -> str:

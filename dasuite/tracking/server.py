@@ -40,7 +40,8 @@ class Server:
         command += ["--backend-store-uri", self.location.uri, "--workers", "1"]
         command += ["--host", HOST, "--port", str(self.port)]
         # Its job runner, which serves GenAI features only, takes a dozen processes and 2 GB.
-        environment = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+        unused = "MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "MLFLOW_ENABLE_AI_GATEWAY"
+        environment = os.environ | dict.fromkeys(unused, "false")
         self._log = tempfile.TemporaryFile()
         self._process = subprocess.Popen(
             command, env=environment, stdout=self._log, stderr=self._log

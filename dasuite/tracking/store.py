@@ -18,6 +18,7 @@ from dasuite.errors import InputError
 from dasuite.memo import fingerprint
 from dasuite.records import FORMAT, Outcome, Study, Trial
 from dasuite.text import find_name, unknown
+from dasuite.tracking import links
 from dasuite.tracking.description import describe
 from dasuite.tracking.location import Location
 
@@ -109,6 +110,7 @@ class Store:
                     self._write(study.run_id, {"study.json": _dump(study)})
                 self._client.set_tag(study.run_id, LAUNCH, f"{launch} {place}")
             self._client.set_experiment_tag(experiment, LAUNCH, launch)
+            self._client.set_experiment_tag(experiment, *links.overview())
             try:
                 yield summarised
             except BaseException:
@@ -118,6 +120,8 @@ class Store:
     def begin_study(self, study: Study, files: Mapping[str, bytes]) -> None:
         self._client.update_run(study.run_id, status="RUNNING", name=study.marked(study.name)[:250])
         self._write(study.run_id, {**files, "study.json": _dump(study)})
+        view = links.trials_view(study.run_id, study.shown)
+        self._client.set_experiment_tag(self._runs[study.run_id][0], *view)
 
     def log_trial(self, study: Study, outcome: Outcome) -> None:
         """The run is marked as ended last, so a finished run always has its metrics and files."""
