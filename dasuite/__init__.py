@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from dasuite.api import export as export
     from dasuite.api import extract as extract
     from dasuite.api import predict as predict
+    from dasuite.api import report as report
     from dasuite.api import show as show
     from dasuite.api import sweep as sweep
     from dasuite.api import ui as ui
@@ -20,7 +21,9 @@ if TYPE_CHECKING:
 _HOMES = {
     "InputError": "errors",
     "SweepConfig": "config.sweep",
-    **dict.fromkeys(["demo", "export", "extract", "predict", "show", "sweep", "ui"], "api"),
+    **dict.fromkeys(
+        ["demo", "export", "extract", "predict", "report", "show", "sweep", "ui"], "api"
+    ),
 }
 __all__ = list(_HOMES)
 

@@ -118,6 +118,18 @@ def export(
     return exported_config(ledger.study, pick)
 
 
+def report(
+    name: str, output: str | Path, *, select: str | None = None, quiet: bool = False
+) -> Path:
+    """Write a sweep's page, tables and figures into a folder, log them, and return the page."""
+    with Workers() as pool:
+        pool.warm_up("dasuite.report.figures")
+        from dasuite.report.write import write_report
+
+        result = show(name, select=select, quiet=quiet)
+        return write_report(result, Path(output), pool, Reporter(quiet))
+
+
 def predict(
     model: str | Path,
     corpus: str | Path,

@@ -143,6 +143,16 @@ def predict(
     dasuite.predict(model, corpus, output, workers=workers)
 
 
+@app.command()
+def report(
+    name: Name,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The folder to write.")],
+    select: Select = None,
+) -> None:
+    """Write one HTML page, with its tables as CSV and LaTeX and its figures as PDF."""
+    print(dasuite.report(name, output, select=select))
+
+
 def _print_frame(frame: "pd.DataFrame", csv: bool = False) -> None:
     from dasuite.printing import frame_lines
     from dasuite.tables.write import frame_text

@@ -56,7 +56,7 @@ def _size(value: Any) -> int:
     if isinstance(value, bytes):
         return len(value)
     parts = value if isinstance(value, tuple) else getattr(value, "__dict__", {}).values()
-    return 1024 + sum(_size(part) for part in parts if isinstance(part, np.ndarray | tuple))
+    return 1024 + sum(_size(part) for part in parts if isinstance(part, np.ndarray | bytes | tuple))
 
 
 _results: LRUCache[str, Any] = LRUCache(BUDGET_BYTES, getsizeof=_size)

@@ -1,6 +1,6 @@
 """Results as text for a terminal or a log."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -14,7 +14,7 @@ _UARS = ("source", "target", "baseline", "scaled", "oracle")
 
 
 def aligned(rows: Sequence[Sequence[Any]]) -> str:
-    cells = [[_cell(value) for value in row] for row in rows]
+    cells = [[cell(value) for value in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
     return "\n".join(lines)
@@ -42,9 +42,11 @@ def result_lines(result: "SweepResult") -> str:
             "baseline: no adaptation. scaled: each corpus standardised by itself, no more.\n"
             "oracle: the best trial by the target's labels, which overstates what can be had."
         )
-    parts.append(_shares(result))
+    parts += [_tests(table), _repeats(result), _shares(result)]
     picks = [(ledger.study.name, result.pick(ledger)) for ledger in result.ledgers]
-    parts.append("\n".join(f"{name}: {n}" for name, pick in picks if pick for n in pick.notices))
+    parts.append(
+        "\n".join(f"{name}: {n}" for name, pick in picks if pick for n in pick.assessment.notices)
+    )
     if not result.comparable():
         parts.append("These studies use different clips or folds, so their scores don't compare.")
     if result.earlier:
@@ -53,20 +55,66 @@ def result_lines(result: "SweepResult") -> str:
     return "\n\n".join(filter(None, parts))
 
 
+def _tests(table: pd.DataFrame) -> str:
+    if "target/uar_low" not in table:
+        return ""
+    rows: list[list[Any]] = [["", "target UAR", "p, chance"]]
+    rows[0] += ["gain over baseline", "p", "gain over scaled", "p"]
+    for number, row in enumerate(table.to_dict("records"), 1):
+        rows.append([number, with_interval(row, "target/uar"), p_value(row, "chance")])
+        for name in ("baseline", "scaled"):
+            rows[-1] += [with_interval(row, f"gain/{name}"), p_value(row, name)]
+    title = "95% intervals and tests over speakers; Holm's correction across studies in brackets"
+    return f"{title}\n{aligned(rows)}"
+
+
+def _repeats(result: "SweepResult") -> str:
+    table = result.repeats
+    if table.empty:
+        return ""
+    shown = [part for part in _UARS if f"{part}/uar_mean" in table]
+    rows = [
+        [row["study"], row["seeds"], *(with_spread(row, f"{part}/uar") for part in shown)]
+        for row in table.to_dict("records")
+    ]
+    return f"UAR over seeds: mean ± deviation\n{aligned([['study', 'seeds', *shown], *rows])}"
+
+
 def _shares(result: "SweepResult") -> str:
     rows: list[list[Any]] = [["", "source labels", "target, predicted", "baseline, predicted"]]
     orders = {tuple(ledger.study.classes) for ledger in result.ledgers}
     for number, ledger in enumerate(result.ledgers, 1):
         if pick := result.pick(ledger):
             cells = [
-                " ".join(f"{100 * s:2.0f}" for s in shares[:12]) for shares in pick.shares.values()
+                " ".join(f"{100 * s:2.0f}" for s in shares[:12])
+                for shares in pick.assessment.shares.values()
             ]
             rows.append([number, *cells])
     classes = "; ".join(listing(order) for order in sorted(orders))
     return f"Class shares in % ({classes})\n{aligned(rows)}" if len(rows) > 1 else ""
 
 
-def _cell(value: Any) -> str:
+def cell(value: Any) -> str:
     if pd.isna(value):
         return "-"
     return f"{value:.3f}" if isinstance(value, float) else str(value)
+
+
+def with_interval(row: Mapping[str, Any], key: str) -> str:
+    if pd.isna(row.get(f"{key}_low")):
+        return cell(row.get(key))
+    form = "+.3f" if key.startswith("gain") else ".3f"
+    return f"{row[key]:{form}} [{row[f'{key}_low']:{form}}, {row[f'{key}_high']:{form}}]"
+
+
+def with_spread(row: Mapping[str, Any], key: str) -> str:
+    return f"{cell(row[f'{key}_mean'])} ± {cell(row[f'{key}_sd'])}"
+
+
+def p_value(row: Mapping[str, Any], test: str) -> str:
+    """The plain p-value, and Holm's in brackets."""
+    values = row.get(f"p/{test}"), row.get(f"holm/{test}")
+    if pd.isna(values[0]):
+        return "-"
+    plain, adjusted = ("<0.001" if p is not None and p < 0.001 else cell(p) for p in values)
+    return f"{plain} ({adjusted})"

@@ -30,14 +30,23 @@ class Outcome(NamedTuple):
     retry: bool = False
 
 
+class Assessment(BaseModel):
+    """95% intervals of UAR, p-values, and the accuracy of answering the target's commonest class."""
+
+    shares: dict[str, list[float]]
+    intervals: dict[str, tuple[float, float]] = Field(default_factory=dict)
+    p_values: dict[str, float] = Field(default_factory=dict)
+    commonest: float | None = None
+    notices: list[str] = Field(default_factory=list)
+
+
 class Pick(BaseModel):
     """A rule's choice: one trial or, for an ensemble, several, and what they score together."""
 
     rule: str
     members: list[Trial]
     metrics: dict[str, float]
-    shares: dict[str, list[float]]
-    notices: list[str] = Field(default_factory=list)
+    assessment: Assessment
 
 
 class Study(BaseModel):
@@ -50,6 +59,7 @@ class Study(BaseModel):
     format: int = FORMAT
     run_id: str = ""
     name: str
+    repeats: str = ""  # the name that this study shares with its runs under other seeds
     key: str
     inputs: str
     cohort: str
@@ -57,6 +67,7 @@ class Study(BaseModel):
     view: str
     modalities: dict[str, int]
     late: bool
+    same_set: bool
     seed: int
     source: str
     target: str
@@ -69,11 +80,15 @@ class Study(BaseModel):
     finished: int = 0
     failed: int = 0
     leaders: list[str] = Field(default_factory=list)  # run ids of the pick and the next best
+    oracle: Trial | None = None
     picks: dict[str, Pick] = Field(default_factory=dict)
 
     @property
     def rule(self) -> str:
         return "ensemble" if self.config["studies"][0]["members"] else self.config["select"]
+
+    def forget_results(self) -> None:
+        self.finished, self.failed, self.leaders, self.oracle, self.picks = 0, 0, [], None, {}
 
     def describe(self, point: Point) -> str:
         """`dim=6 k=3`: the parameters that are searched here or by default."""
@@ -89,6 +104,9 @@ class Study(BaseModel):
 
     def trial_name(self, point: Point) -> str:
         return f"{self.method} {self.view} {self.describe(point)}".strip()
+
+    def pick_title(self, pick: Pick) -> str:
+        return self.marked(f"{self.method} {self.view} {self.describe_pick(pick)} ({pick.rule})")
 
     def marked(self, text: str) -> str:
         return f"{text} [{FILTERED}]" if self.filtered_by_label else text

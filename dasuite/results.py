@@ -2,16 +2,23 @@
 
 from datetime import datetime
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from dasuite.errors import InputError
+from dasuite.evaluation import metrics
+from dasuite.evaluation.assessment import BASELINES
 from dasuite.evaluation.selection import RULES
+from dasuite.evaluation.statistics import holm
 from dasuite.records import Pick
 from dasuite.search.ledger import Ledger
 from dasuite.text import find_name, name_key, nearest_hint
 from dasuite.tracking.links import Links
 from dasuite.tracking.store import LAUNCH, Store
+
+if TYPE_CHECKING:
+    import optuna
 
 
 class SweepResult:
@@ -38,22 +45,25 @@ class SweepResult:
 
     @cached_property
     def studies(self) -> pd.DataFrame:
-        """A row a study: its pick, the pick's parameters and metrics, and the oracle's UAR."""
-        rows = []
-        for ledger in self.ledgers:
-            study, pick = ledger.study, self.pick(ledger)
-            row = self._about(ledger) | {"select": self.rule(ledger)}
-            row |= {"trials": study.finished or len(ledger.finished), "failed": study.failed}
-            if pick:
-                row["pick"] = study.describe_pick(pick)
-                row |= pick.members[0].point if len(pick.members) == 1 else {}
-                row |= dict(sorted(pick.metrics.items()))
-            if pick and "target/uar" in pick.metrics:
-                oracle = ledger.pick("oracle")
-                row["oracle/pick"] = study.describe_pick(oracle)
-                row["oracle/uar"] = oracle.metrics["target/uar"]
-            rows.append(row | {"run_id": study.run_id})
-        return _whole_numbers_kept(rows)
+        """A row a study: its pick, with parameters, metrics and statistics, and the oracle's."""
+        table = _whole_numbers_kept([self._row(ledger) for ledger in self.ledgers])
+        for name in [name for name in table if name.startswith("p/")]:
+            table.insert(table.columns.get_loc(name) + 1, f"holm/{name[2:]}", holm(table[name]))
+        return table
+
+    @cached_property
+    def repeats(self) -> pd.DataFrame:
+        """Where the sweep has several seeds, each study's mean and standard deviation over them."""
+        studies = [ledger.study for ledger in self.ledgers]
+        if len({study.seed for study in studies}) < 2:
+            return pd.DataFrame()
+        names = pd.Series([study.marked(study.repeats) for study in studies], name="study")
+        scores = [name for name in self.studies if name.partition("/")[2] in metrics.NAMES]
+        groups = self.studies[scores].groupby(names, sort=False)
+        table = groups.agg(["mean", "std"])
+        table.columns = [f"{name}_{how.replace('std', 'sd')}" for name, how in table.columns]
+        table.insert(0, "seeds", groups.size())
+        return table.reset_index()
 
     @cached_property
     def trials(self) -> pd.DataFrame:
@@ -68,6 +78,13 @@ class SweepResult:
                 for trial in sorted(ledger.trials, key=lambda t: ledger.space.complexity(t.point))
             ]
         )
+
+    def optuna(self, study: str) -> "optuna.Study":
+        """One study's trials as an in-memory Optuna study, for Optuna's own plots and tools."""
+        from dasuite.search.sampler import to_optuna
+
+        ledger = self.find(study)
+        return to_optuna(ledger.space, ledger.trials, study_name=ledger.study.name)
 
     def find(self, wanted: str) -> Ledger:
         """A study by its name, its number in the list, its run id, or words that only it has."""
@@ -110,6 +127,20 @@ class SweepResult:
 
         return max(picks, key=rank)
 
+    def _row(self, ledger: Ledger) -> dict[str, object]:
+        ledger.tally()
+        study, pick = ledger.study, self.pick(ledger)
+        row = self._about(ledger) | {"select": self.rule(ledger)}
+        row |= {"trials": study.finished, "failed": study.failed}
+        if pick:
+            row["pick"] = study.describe_pick(pick)
+            row |= pick.members[0].point if len(pick.members) == 1 else {}
+            row |= dict(sorted(pick.metrics.items())) | _statistics(pick)
+        if study.oracle:
+            row["oracle/pick"] = study.describe(study.oracle.point)
+            row["oracle/uar"] = study.oracle.metrics["target/uar"]
+        return row | {"run_id": study.run_id}
+
     def _about(self, ledger: Ledger) -> dict[str, object]:
         study = ledger.study
         named = {key: getattr(study, key) for key in ("method", "view", "source", "target", "seed")}
@@ -121,6 +152,18 @@ class SweepResult:
             f"{len(ledger.roster.target.ids)} target clips)"
             for number, ledger in enumerate(self.ledgers, 1)
         )
+
+
+def _statistics(pick: Pick) -> dict[str, float]:
+    found, row = pick.assessment, {}
+    if found.commonest is not None:
+        row["commonest/accuracy"] = found.commonest
+        for name in BASELINES:
+            row[f"gain/{name}"] = pick.metrics["target/uar"] - pick.metrics[f"{name}/uar"]
+    for name, (low, high) in found.intervals.items():
+        key = name if name.startswith("gain") else f"{name}/uar"
+        row |= {f"{key}_low": low, f"{key}_high": high}
+    return row | {f"p/{name}": p for name, p in found.p_values.items()}
 
 
 def list_sweeps(store: Store) -> pd.DataFrame:

@@ -90,6 +90,7 @@ class Workers:
         """Queue a job, last or `first`. `results` gives its answer beside `tag`."""
         job = _Job(functools.partial(function, *args), tag)
         self._waiting.insert(0 if first else len(self._waiting), job)
+        self._fill()
 
     def results(self) -> Iterator[tuple[Any, Any]]:
         """Yield `(tag, answer)` as jobs end, those submitted meanwhile included.

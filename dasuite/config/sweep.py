@@ -44,7 +44,7 @@ class SweepConfig(Model):
     source: OneOrMore[CorpusSpec] = Field(min_length=1)
     target: OneOrMore[CorpusSpec] = Field(min_length=1)
     positive: str | None = None
-    select: str = "source-cv"
+    select: str = "consensus"
     folds: int = Field(3, ge=2)
     seed: OneOrMore[Annotated[int, Field(ge=0, lt=2**31)]] = Field([0], min_length=1)
     clips: OneOrMore[str] = Field(["each"], min_length=1)

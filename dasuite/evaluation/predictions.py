@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from dasuite.evaluation import metrics
+from dasuite.memo import fingerprint
 from dasuite.tables.write import csv_text
 
 # Each file, and the predictions that it holds.
@@ -38,6 +39,14 @@ class Roster(BaseModel):
     source: Clips
     target: Clips
     folds: list[int]
+
+    @cached_property
+    def digest(self) -> str:
+        return fingerprint(self.model_dump_json())
+
+    def __repr__(self) -> str:
+        """Short but whole, since the memo knows an argument by it."""
+        return f"<Roster {self.digest}>"
 
     def clips_of(self, part: str) -> Clips:
         return self.source if part == "source" else self.target

@@ -1,15 +1,28 @@
 """Estimators, which know arrays and nothing else."""
 
 from dasuite.methods.base import Method
+from dasuite.methods.coral import CORAL
 from dasuite.methods.dann import DANN
 from dasuite.methods.knn import Unaligned
 from dasuite.methods.late_fusion import LateFusion
+from dasuite.methods.linear_ot import LinearOT
 from dasuite.methods.sa import SubspaceAlignment
 
 METHODS: dict[str, type[Method]] = {
     "sa": SubspaceAlignment,
     "knn": Unaligned,
+    "coral": CORAL,
+    "linear-ot": LinearOT,
     "dann": DANN,
 }
 
-__all__ = ["DANN", "METHODS", "LateFusion", "Method", "SubspaceAlignment", "Unaligned"]
+__all__ = [
+    "CORAL",
+    "DANN",
+    "METHODS",
+    "LateFusion",
+    "LinearOT",
+    "Method",
+    "SubspaceAlignment",
+    "Unaligned",
+]

@@ -10,19 +10,19 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from dasuite.plots.theme import COLOURS, MARKERS, PALETTE, new_figure, shorten, theme
-from dasuite.records import Trial
-from dasuite.space import Point
+from dasuite.records import Pick, Study, Trial
 
 _MOST_CELLS_A_SIDE = 60
 _TITLES = {"source": "source (out of fold)", "target": "target"}
 
 
-def landscape_figure(
-    title: str, trials: Sequence[Trial], searched: Sequence[str], picked: Sequence[Point]
-) -> Figure:
+def landscape_figure(study: Study, trials: Sequence[Trial], pick: Pick) -> Figure:
+    title = study.marked(f"{study.name}, picked by {pick.rule}")
+    picked = [member.point for member in pick.members]
     table = pd.DataFrame([trial.point | trial.metrics for trial in trials])
     table["picked"] = [trial.point in picked for trial in trials]
-    searched = [name for name in searched if name in table] or list(trials[0].point)[:1]
+    shown = [name for name in study.shown if name in table]
+    searched = [name for name in shown if table[name].nunique() > 1] or shown[:1]
     numeric = [name for name in searched if table[name].dtype.kind in "if"]
     domains = [domain for domain in _TITLES if f"{domain}/uar" in table]
     is_grid = len(searched) == len(numeric) == 2 and (

@@ -73,14 +73,18 @@ class RocPlot:
 _kept = functools.lru_cache(maxsize=4)(RocPlot)
 
 
-def roc_subtitle(roster: Roster) -> str:
+def kept_roc(roster: Roster) -> RocPlot:
+    return _kept(_subtitle(roster))
+
+
+def _subtitle(roster: Roster) -> str:
+    pair = f"{shorten(roster.source.name, 22)} → {shorten(roster.target.name, 22)}"
     if roster.positive is None:
-        return "mean of the one-vs-rest curves"
-    return f"positive: {shorten(roster.classes[roster.positive], 30)}"
+        return f"{pair}\nmean of the one-vs-rest curves"
+    return f"{pair}\npositive: {shorten(roster.classes[roster.positive], 30)}"
 
 
 def roc_png(
     title: str, roster: Roster, predictions: Predictions, metrics: dict[str, float]
 ) -> bytes:
-    pair = f"{shorten(roster.source.name, 22)} → {shorten(roster.target.name, 22)}"
-    return _kept(f"{pair}\n{roc_subtitle(roster)}").show(title, roster, predictions, metrics).png()
+    return kept_roc(roster).show(title, roster, predictions, metrics).png()

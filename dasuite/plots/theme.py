@@ -60,6 +60,13 @@ def encode_canvas(figure: Figure) -> bytes:
     return buffer.getvalue()
 
 
+def pdf(figure: Figure) -> bytes:
+    buffer = io.BytesIO()
+    with theme():
+        figure.savefig(buffer, format="pdf", metadata={"CreationDate": None})
+    return buffer.getvalue()
+
+
 def png(figure: Figure) -> bytes:
     with theme():
         figure.canvas.draw()

@@ -7,20 +7,18 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from dasuite.memo import shared
-from dasuite.methods.principal import principal_axes
+from dasuite.evaluation.embedding import Embedding
+from dasuite.evaluation.predictions import Roster
 from dasuite.plots.theme import (
     COLOURS,
     MARKERS,
     PALETTE,
     UNLABELLED,
     new_figure,
-    png,
     shorten,
     theme,
 )
 
-MOST_CLIPS = 400  # a corpus; more points than this only hide each other
 _MOST_IN_LEGEND = 14
 # Blue and vermilion stand for the domains, so classes take them last.
 _CLASS_COLOURS = [PALETTE[place] for place in (1, 2, 4, 9, 5, 8, 6, 7, 0, 3)]
@@ -35,56 +33,19 @@ class Side(NamedTuple):
     total: int
 
 
-def stratified_sample(labels: np.ndarray, seed: int) -> np.ndarray:
-    if len(labels) <= MOST_CLIPS:
-        return np.arange(len(labels))
-    shuffled = np.random.default_rng(seed).permutation(len(labels))
-    by_class = shuffled[np.argsort(labels[shuffled], kind="stable")]
-    return np.sort(by_class[np.linspace(0, len(labels) - 1, MOST_CLIPS).round().astype(int)])
-
-
-def embed(rows: np.ndarray, seed: int) -> np.ndarray:
-    from openTSNE import TSNE
-
-    axes = principal_axes(rows)
-    # The jitter gives a second direction to features that have only one.
-    start = np.random.default_rng(seed).normal(scale=1e-6, size=(len(rows), 2))
-    if not len(axes.variances):
-        return start
-    rows = (rows - axes.mean) @ axes.directions[:, :50] / np.sqrt(axes.variances[0])
-    start[:, : rows.shape[1]] += 1e-4 * rows[:, :2]
-    model = TSNE(
-        perplexity=min(30, (len(rows) - 1) / 3),
-        initialization=start,
-        early_exaggeration_iter=125,
-        n_iter=375,
-        neighbors="exact",
-        negative_gradient_method="bh",
-        random_state=seed,
-    )
-    return np.array(model.fit(rows))
-
-
-@shared
-def embed_pair(
-    source: np.ndarray, target: np.ndarray, ours: np.ndarray, theirs: np.ndarray, seed: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The points and labels of each corpus's sample. `ours` and `theirs` are their labels."""
-    first, second = stratified_sample(ours, seed), stratified_sample(theirs, seed)
-    points = embed(np.vstack([source[first], target[second]]), seed)
-    return points[: len(first)].copy(), ours[first], points[len(first) :].copy(), theirs[second]
-
-
 def class_look(code: int) -> dict[str, Any]:
     if code < 0:
         return {"color": UNLABELLED, "marker": "."}
     return {"color": _CLASS_COLOURS[code % 10], "marker": MARKERS[code % len(MARKERS)]}
 
 
-def tsne_figure(title: str, classes: list[str], source: Side, target: Side) -> Figure:
+def tsne_figure(title: str, roster: Roster, embedding: Embedding) -> Figure:
     """Two rows rather than one, so that it stays legible a third of a screen wide."""
-    sides = {"source": source, "target": target}
-    points = np.vstack([source.points, target.points])
+    sides = {}
+    for domain, (rows, own) in embedding.items():
+        clips = roster.clips_of(domain)
+        sides[domain] = Side(clips.name, own, clips.codes[rows], len(clips.ids))
+    points = np.vstack([side.points for side in sides.values()])
     low, high = points.min(axis=0), points.max(axis=0)
     margin = 0.05 * (high - low)
     size = float(np.clip(90 / np.sqrt(len(points)), 3.5, 6.5))
@@ -106,7 +67,7 @@ def tsne_figure(title: str, classes: list[str], source: Side, target: Side) -> F
                 axes.plot(*side.points[side.labels == code].T, **class_look(code), **dots)
             panels[2].plot(*side.points.T, color=COLOURS[domain], marker="s", **dots)
         panels[2].set_title("both, by domain", size=13, pad=4)
-        _legends(figure, classes, sides)
+        _legends(figure, roster.classes, sides)
     return figure
 
 
@@ -130,19 +91,3 @@ def _legends(figure: Figure, classes: list[str], sides: dict[str, Side]) -> None
         count = f"{len(side.points)} of {side.total:,}" if sampled else f"{side.total} clips"
         domains.append((f"{domain}, {count}", {"color": COLOURS[domain], "marker": "s"}))
     add(domains, fontsize=13, loc="lower left", bbox_to_anchor=(0.5, 0.01))
-
-
-@shared
-def tsne_png(
-    source: np.ndarray,
-    target: np.ndarray,
-    ours: np.ndarray,
-    theirs: np.ndarray,
-    seed: int,
-    title: str,
-    names: tuple[str, str],
-    classes: list[str],
-) -> bytes:
-    embedded = embed_pair(source, target, ours, theirs, seed)
-    sides = Side(names[0], *embedded[:2], len(ours)), Side(names[1], *embedded[2:], len(theirs))
-    return png(tsne_figure(title, classes, *sides))

@@ -18,12 +18,13 @@ from dasuite.search.pairs import LeftOut
 from dasuite.search.plan import Plan
 from dasuite.search.problem import Problem
 from dasuite.search.sampler import next_trials
-from dasuite.tables.write import csv_text
+from dasuite.tables.write import csv_text, frame_text
 from dasuite.text import counted
 from dasuite.tracking.store import Store
 from dasuite.workers import Remote, WorkerDied, Workers
 
 JOBS = "dasuite.search.jobs"
+TSNE_FILES = ("tsne.png", "tsne.csv")
 _PACKAGES = "dasuite mlflow optuna numpy scipy scikit-learn tensorflow tsfresh opensmile av"
 
 
@@ -89,7 +90,6 @@ class _StudyRun:
 
     def start(self, advance: Callable[[int], None]) -> None:
         self._advance = advance
-        self.plan.study.picks = {}
         self.store.begin_study(self.plan.study, self._provenance())
         self._next_step(first=False)
 
@@ -134,19 +134,16 @@ class _StudyRun:
 
     def _summarise(self) -> None:
         study, ledger = self.plan.study, self.ledger
-        study.finished = len(ledger.finished)
-        study.failed = len(ledger.trials) - study.finished
+        ledger.tally()
         if not ledger.can_pick(study.rule):
             self.store.finish_study(study, {})
             return
         pick = ledger.pick(study.rule)
-        if ledger.can_pick("oracle"):
-            ledger.pick("oracle")
         ranked = sorted(ledger.finished, key=lambda trial: -trial.metrics["score"])
         study.leaders = list(dict.fromkeys(t.run_id for t in (pick.members[0], *ranked)))[:3]
         predictions = ledger.predictions(pick.members)
         files = predictions.files(self.plan.roster)
-        files["tsne.png"] = self.store.read(pick.members[0].run_id, "tsne.png")
+        files |= {name: self.store.read(pick.members[0].run_id, name) for name in TSNE_FILES}
         files["best.yaml"] = exported_yaml(study, pick).encode()
 
         def finish(plots: dict[str, bytes] | WorkerDied) -> None:
@@ -154,7 +151,7 @@ class _StudyRun:
                 raise plots
             self.store.finish_study(study, files | plots)
 
-        about = study, self.plan.roster, ledger.finished, self.plan.space.searched
+        about = study, self.plan.roster, ledger.finished
         self.workers.submit(
             finish, Remote(JOBS, "study_plots"), *about, pick, predictions, first=True
         )
@@ -170,5 +167,6 @@ class _StudyRun:
             "sweep.yaml": self.config.original_text().encode(),
             "provenance.json": json.dumps(environment, indent=2).encode(),
             "clips.json": self.plan.roster.model_dump_json().encode(),
+            "cues.csv": frame_text(self.plan.cues).encode(),
             "left_out.csv": csv_text([LeftOut._fields, *self.plan.left_out]).encode(),
         }

@@ -6,15 +6,17 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+import numpy as np
 from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 
+from dasuite.evaluation.embedding import embed, embedding_file
 from dasuite.evaluation.predictions import Predictions, Roster
-from dasuite.memo import freeze
+from dasuite.memo import shared
 from dasuite.plots.landscape import landscape_figure
 from dasuite.plots.roc import roc_png
 from dasuite.plots.theme import png
-from dasuite.plots.tsne import tsne_png
+from dasuite.plots.tsne import tsne_figure
 from dasuite.records import Outcome, Pick, Study, Trial
 from dasuite.search.problem import Problem
 
@@ -47,37 +49,31 @@ def _run(
 ) -> tuple[dict[str, float], dict[str, bytes]]:
     fitted = problem.fit(trial.point)
     metrics = fitted.predictions.metrics(roster) | fitted.gaps
-    shaping = {p.name for p in problem.recipe.parameters if p.shapes_features}
     files = fitted.predictions.files(roster)
     title = study.marked(study.trial_name(trial.point))
     files["roc.png"] = roc_png(title, roster, fitted.predictions, metrics)
-    files["tsne.png"] = tsne_png(
-        fitted.source_features,
-        fitted.target_features,
-        freeze(roster.source.codes),
-        freeze(roster.target.codes),
-        study.seed,
-        study.marked(study.trial_name({k: v for k, v in trial.point.items() if k in shaping})),
-        (roster.source.name, roster.target.name),
-        roster.classes,
-    )
+    # One t-SNE serves every k, so its title names only what shapes the features.
+    shaping = {p.name for p in problem.recipe.parameters if p.shapes_features}
+    title = study.marked(study.trial_name({k: v for k, v in trial.point.items() if k in shaping}))
+    features = fitted.source_features, fitted.target_features
+    files["tsne.png"], files["tsne.csv"] = _tsne_files(*features, roster, study.seed, title)
     return metrics, files
 
 
+@shared
+def _tsne_files(
+    source: np.ndarray, target: np.ndarray, roster: Roster, seed: int, title: str
+) -> tuple[bytes, bytes]:
+    embedding = embed(source, target, roster, seed)
+    return png(tsne_figure(title, roster, embedding)), embedding_file(embedding, roster)
+
+
 def study_plots(
-    study: Study,
-    roster: Roster,
-    trials: Sequence[Trial],
-    searched: Sequence[str],
-    pick: Pick,
-    predictions: Predictions,
+    study: Study, roster: Roster, trials: Sequence[Trial], pick: Pick, predictions: Predictions
 ) -> dict[str, bytes]:
-    picked = [member.point for member in pick.members]
-    heading = study.marked(f"{study.name}, picked by {pick.rule}")
-    chosen = study.marked(f"{study.method} {study.view} {study.describe_pick(pick)} ({pick.rule})")
     return {
-        "landscape.png": png(landscape_figure(heading, trials, searched, picked)),
-        "roc.png": roc_png(chosen, roster, predictions, pick.metrics),
+        "landscape.png": png(landscape_figure(study, trials, pick)),
+        "roc.png": roc_png(study.pick_title(pick), roster, predictions, pick.metrics),
     }
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from dasuite.config.sweep import SweepConfig
 from dasuite.errors import InputError
+from dasuite.evaluation.assessment import assess
 from dasuite.evaluation.predictions import FILES, Predictions, Roster, read_probabilities
 from dasuite.evaluation.selection import RULES
 from dasuite.records import Pick, Study, Trial
@@ -68,6 +69,14 @@ class Ledger:
             self.study.picks[rule] = self._pick(rule)
         return self.study.picks[rule]
 
+    def tally(self) -> None:
+        """Count the trials and find the oracle's, unless the stored summary has done so."""
+        study = self.study
+        if not study.finished:
+            study.finished = len(self.finished)
+            study.failed = len(self.trials) - study.finished
+            study.oracle = self._chosen("oracle")[0] if self.can_pick("oracle") else None
+
     def predictions(self, members: list[Trial]) -> Predictions:
         each = [
             Predictions(**{k: v for file in FILES for k, v in self._read(trial, file).items()})
@@ -80,26 +89,24 @@ class Ledger:
             unlabelled = rule == "oracle" and self.finished
             why = "its target has no labels" if unlabelled else "its trials have not finished"
             raise InputError(f"`{rule}` cannot pick in the study {self.study.name!r}: {why}.")
-        members = trials = self.finished
-        if not (self.space.members and rule == "ensemble"):
-            places = RULES[rule](
-                [trial.metrics for trial in trials],
-                lambda place: self._read(trials[place], "predictions.csv")["target"],
-            )
-            members = [trials[place] for place in places]
+        members = self._chosen(rule)
         predictions = self.predictions(members)
         metrics = members[0].metrics if len(members) == 1 else predictions.metrics(self.roster)
-        answers = {
-            "source": self.roster.source.codes,
-            "target": predictions.target.argmax(axis=1),
-            "baseline": predictions.baseline.argmax(axis=1),
-        }
-        classes = len(self.roster.classes)
-        shares = {
-            part: (np.bincount(codes, minlength=classes) / len(codes)).tolist()
-            for part, codes in answers.items()
-        }
-        return Pick(rule=rule, members=members, metrics=metrics, shares=shares)
+        assessment = assess(self.roster, predictions, metrics, self.study.seed)
+        if rule == "oracle":
+            peeked = "The oracle read the target's labels, so its intervals and p-values overstate."
+            assessment.notices.insert(0, peeked)
+        return Pick(rule=rule, members=members, metrics=metrics, assessment=assessment)
+
+    def _chosen(self, rule: str) -> list[Trial]:
+        trials = self.finished
+        if self.space.members and rule == "ensemble":
+            return trials
+        places = RULES[rule](
+            [trial.metrics for trial in trials],
+            lambda place: self._read(trials[place], "predictions.csv")["target"],
+        )
+        return [trials[place] for place in places]
 
     def _read(self, trial: Trial, file: str) -> Mapping[str, np.ndarray]:
         return read_probabilities(self.store.read(trial.run_id, file))

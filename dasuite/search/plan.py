@@ -13,10 +13,11 @@ from dasuite.config.extraction import Extraction
 from dasuite.config.sweep import StudySpec, SweepConfig
 from dasuite.console import Reporter
 from dasuite.corpora.corpus import Corpus, corpus_name
-from dasuite.corpora.views import View
+from dasuite.corpora.views import View, columns_of
 from dasuite.errors import InputError
 from dasuite.evaluation.folds import assign_folds
 from dasuite.evaluation.predictions import Roster
+from dasuite.evaluation.transfer import compare_cues
 from dasuite.features.extractor import Extractor
 from dasuite.memo import fingerprint
 from dasuite.methods.recipe import Recipe
@@ -41,6 +42,7 @@ class Plan:
     view: View
     extraction: Extraction
     left_out: list[LeftOut]
+    cues: pd.DataFrame
 
     @property
     def trials(self) -> int:
@@ -121,12 +123,15 @@ class _Ready:
     prepared: Prepared
     inputs: Shared[Inputs]
     digest: str
+    cues: pd.DataFrame
 
     @classmethod
     def of(cls, prepared: Prepared, workers: Workers) -> "_Ready":
         digest = fingerprint(*prepared.inputs, prepared.view)
         light = replace(prepared, inputs=Inputs(*(np.empty(0),) * 3))
-        return cls(light, workers.share(prepared.inputs), digest)
+        source, _, target = prepared.inputs
+        cues = compare_cues(source, target, columns_of(prepared.view))
+        return cls(light, workers.share(prepared.inputs), digest, cues)
 
 
 def _recipe(outline: Outline, view: View, seed: int) -> Recipe:
@@ -186,6 +191,7 @@ def _plan(config: SweepConfig, pair: Pair, outline: Outline, ready: _Ready, seed
         view=view,
         modalities=dict(recipe.modalities),
         late=outline.late,
+        same_set=data.same_set,
         seed=seed,
         classes=pair.classes,
         filtered_by_label=pair.target.filtered_by_label,
@@ -197,7 +203,9 @@ def _plan(config: SweepConfig, pair: Pair, outline: Outline, ready: _Ready, seed
     )
     budget = len(space.members) or outline.spec.trials or recipe.estimator.budget
     problem = Problem(ready.inputs, folds, data.same_set, recipe)
-    return Plan(study, problem, roster, space, budget, data.view, pair.extraction, data.left_out)
+    return Plan(
+        study, problem, roster, space, budget, data.view, pair.extraction, data.left_out, ready.cues
+    )
 
 
 def _stored_path(path: Path) -> Path:
@@ -233,19 +241,21 @@ def _tell_apart(plans: list[Plan]) -> None:
     suffixes: list[Callable[[Plan, list[Plan]], str]] = [
         lambda plan, _: f"{plan.study.source}->{plan.study.target}",
         settings,
-        lambda plan, _: f"seed={plan.study.seed}",
         lambda plan, group: f"#{[id(other) for other in group].index(id(plan)) + 1}",
     ]
     for suffix in suffixes:
         groups = defaultdict(list)
         for plan in plans:
-            groups[plan.study.name].append(plan)
+            groups[plan.study.name, plan.study.seed].append(plan)
         for group in groups.values():
             endings = [suffix(plan, group) for plan in group]
             for plan, ending in zip(group, endings, strict=True):
                 if len(set(endings)) > 1:
                     plan.study.name = f"{plan.study.name} {ending}".strip()
     seen: Counter[str] = Counter()
+    repeated = len({plan.study.seed for plan in plans}) > 1
     for plan in plans:
+        plan.study.repeats = plan.study.name
+        plan.study.name += f" seed={plan.study.seed}" if repeated else ""
         seen[plan.study.key] += 1
         plan.study.key += f"-{seen[plan.study.key]}"

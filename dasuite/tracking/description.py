@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from dasuite.evaluation.metrics import NAMES
-from dasuite.records import NOTICE, Pick, Study
+from dasuite.records import NOTICE, Pick, Study, Trial
 from dasuite.tracking import links
 
 _MOST_CHARACTERS = 7900  # MLflow's limit on a tag is 8,000
@@ -41,11 +41,11 @@ def describe(study: Study, experiment: str) -> str:
         _metrics_table(study, pick),
         images,
         NOTICE,
-        "\n".join(f"- {plain(notice)}" for notice in (*pick.notices, *study.notices)),
+        "\n".join(f"- {plain(notice)}" for notice in (*pick.assessment.notices, *study.notices)),
         _table(
             ["class shares", "source labels", "target, predicted", "baseline, predicted"],
             [
-                [plain(name), *(f"{shares[code]:.0%}" for shares in pick.shares.values())]
+                [plain(name), *(f"{own[code]:.0%}" for own in pick.assessment.shares.values())]
                 for code, name in enumerate(study.classes)
             ],
         ),
@@ -54,15 +54,17 @@ def describe(study: Study, experiment: str) -> str:
 
 
 def _metrics_table(study: Study, pick: Pick) -> str:
-    def row(title: str, part: str, chosen: Pick) -> list[str]:
+    def row(title: str, part: str, chosen: Pick | Trial) -> list[str]:
         values = [chosen.metrics.get(f"{part}/{name}") for name in NAMES]
         return [title, *("–" if value is None else f"{value:.3f}" for value in values)]
 
     rows = [
         row(title, part, pick) for part, title in _ROWS.items() if f"{part}/uar" in pick.metrics
     ]
-    if pick.rule != "oracle" and (oracle := study.picks.get("oracle")):
-        rows.append(row(f"target, oracle ({plain(study.describe_pick(oracle))})", "target", oracle))
+    if pick.rule != "oracle" and (oracle := study.oracle):
+        rows.append(
+            row(f"target, oracle ({plain(study.describe(oracle.point))})", "target", oracle)
+        )
     return _table(["", "accuracy", "AUC", "F1", "UAR"], rows)
 
 

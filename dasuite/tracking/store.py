@@ -10,7 +10,7 @@ from pathlib import Path
 import filelock
 import platformdirs
 from mlflow import MlflowClient
-from mlflow.entities import Experiment, Metric, Param, Run, RunTag
+from mlflow.entities import Experiment, Metric, Param, Run, RunTag, ViewType
 from mlflow.store.artifact.artifact_repo import ArtifactRepository
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
@@ -62,6 +62,11 @@ class Store:
             if LAUNCH in run.data.tags
             for launch, place in [run.data.tags[LAUNCH].split()]
         }
+        deleted = self._search(sweep.experiment_id, KIND, "trial", ViewType.DELETED_ONLY)
+        thinned = {run.data.tags[PARENT] for run in deleted if run.info.status == "FINISHED"}
+        for study in launched.values():
+            if study.run_id in thinned:  # its stored summary may rest on trials that are gone
+                study.forget_results()
         latest = max(launched, default=(0, 0))[0]
         ordered = sorted(launched.items(), key=lambda item: (-item[0][0], item[0][1]))
         current = [study for (launch, _), study in ordered if launch == latest]
@@ -155,11 +160,19 @@ class Store:
             # Tags, not parameters: more trials may change the pick, and a parameter cannot change.
             tags |= {"pick": study.describe_pick(pick), **_undefined(pick.metrics)}
             metrics = dict(pick.metrics)
-        if oracle := study.picks.get("oracle"):
-            metrics["oracle/uar"] = oracle.metrics["target/uar"]
+        if study.oracle:
+            metrics["oracle/uar"] = study.oracle.metrics["target/uar"]
         run_tags = [RunTag(key, value) for key, value in tags.items()]
         self._client.log_batch(study.run_id, _metrics(metrics), tags=run_tags)
         self._client.set_terminated(study.run_id, "FINISHED" if pick else "FAILED")
+
+    def log_report(self, experiment: str, rule: str, files: Mapping[str, bytes]) -> None:
+        """One run a rule, whose files a later report replaces."""
+        name, tags = f"report ({rule})", {KIND: "report"}
+        earlier = (r for r in self._search(experiment, KIND, "report") if r.info.run_name == name)
+        run = next(earlier, None) or self._client.create_run(experiment, tags=tags, run_name=name)
+        self._write(self._remember(run), files)
+        self._client.set_terminated(run.info.run_id)
 
     def _experiment_for(self, name: str) -> str:
         found = self._client.get_experiment_by_name(name)
@@ -190,10 +203,12 @@ class Store:
             if run.data.tags.get(KIND) == "trial":
                 self._client.delete_run(run.info.run_id)
 
-    def _search(self, experiment: str, tag: str, value: str) -> Iterator[Run]:
+    def _search(
+        self, experiment: str, tag: str, value: str, view: int = ViewType.ACTIVE_ONLY
+    ) -> Iterator[Run]:
         token = None
         condition = f"tags.`{tag}` = '{value}'"
-        while page := self._client.search_runs([experiment], condition, page_token=token):
+        while page := self._client.search_runs([experiment], condition, view, page_token=token):
             for run in page:
                 self._remember(run)
                 yield run
@@ -215,7 +230,9 @@ class Store:
     def _write(self, run_id: str, files: Mapping[str, bytes]) -> None:
         with tempfile.TemporaryDirectory() as folder:
             for name, content in files.items():
-                (Path(folder) / name).write_bytes(content)
+                path = Path(folder) / name
+                path.parent.mkdir(exist_ok=True)
+                path.write_bytes(content)
             self._artifacts(run_id).log_artifacts(folder)
 
     def _lock(self, name: str) -> filelock.BaseFileLock:
@@ -231,8 +248,8 @@ def _readable(experiment: Experiment) -> Experiment:
 
 
 def _same_plan(stored: Study, planned: Study) -> bool:
-    results = {"finished", "failed", "picks", "leaders"}
-    return stored.model_dump(exclude=results) == planned.model_dump(exclude=results)
+    stored.forget_results()
+    return stored.model_dump() == planned.model_dump()
 
 
 def _dump(study: Study) -> bytes:

@@ -1,0 +1,48 @@
+"""What a metadata column alone predicts."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from dasuite.evaluation.metrics import uar
+from dasuite.text import name_key
+
+_BINS = 4
+_MOST_NUMBERS_AS_LEVELS = 8
+
+
+def predict_from_column(
+    cells: Sequence[str], labels: np.ndarray, speakers: np.ndarray
+) -> dict[str, float] | None:
+    """Answer the commonest label among other speakers' clips with the same value.
+
+    Numbers are cut into quartiles. None for a column that has one value, or none that two speakers
+    share.
+    """
+    levels = _levels(cells)
+    pairs, own = np.unique(np.column_stack([levels, speakers]), axis=0, return_inverse=True)
+    if levels.max() == 0 or len(pairs) == levels.max() + 1:
+        return None
+
+    def counts(groups: np.ndarray) -> np.ndarray:
+        table = np.zeros((groups.max() + 1, labels.max() + 1))
+        np.add.at(table, (groups, labels), 1)
+        return table[groups]
+
+    # Other speakers' labels overall settle a tie, and a value that nobody else has.
+    overall = (np.bincount(labels) - counts(speakers)) / (len(labels) + 1)
+    answers = (counts(levels) - counts(own) + overall).argmax(axis=1)
+    return {
+        "accuracy": float(np.mean(answers == labels)),
+        "uar": uar(labels, answers),
+        "commonest": float(np.bincount(labels).max() / len(labels)),
+    }
+
+
+def _levels(cells: Sequence[str]) -> np.ndarray:
+    text = pd.Series(cells).map(name_key)
+    numbers = pd.to_numeric(text.str.replace(",", "."), errors="coerce")
+    if numbers.nunique() > _MOST_NUMBERS_AS_LEVELS and numbers[text != ""].notna().mean() > 0.9:
+        text = pd.qcut(numbers, _BINS, labels=False, duplicates="drop").fillna(-1)
+    return pd.factorize(text)[0]

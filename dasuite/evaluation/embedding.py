@@ -1,0 +1,72 @@
+"""One t-SNE embedding of both corpora, and the file that holds it."""
+
+import csv
+import io
+
+import numpy as np
+
+from dasuite.evaluation.predictions import Roster
+from dasuite.tables.write import csv_text, guard
+
+MOST_CLIPS = 400  # a corpus; more points than this only hide each other
+
+# For each domain, the rows that were embedded and their points.
+Embedding = dict[str, tuple[np.ndarray, np.ndarray]]
+
+
+def embed(source: np.ndarray, target: np.ndarray, roster: Roster, seed: int) -> Embedding:
+    ours, theirs = (_stratified_sample(c.codes, seed) for c in (roster.source, roster.target))
+    points = _tsne(np.vstack([source[ours], target[theirs]]), seed)
+    return {"source": (ours, points[: len(ours)]), "target": (theirs, points[len(ours) :])}
+
+
+def embedding_file(embedding: Embedding, roster: Roster) -> bytes:
+    rows = [
+        [domain, roster.clips_of(domain).ids[row], *(float(f"{value:.5g}") for value in point)]
+        for domain, (sample, points) in embedding.items()
+        for row, point in zip(sample, points, strict=True)
+    ]
+    return csv_text([["domain", "id", "x", "y"], *rows]).encode()
+
+
+def read_embedding(file: bytes, roster: Roster) -> Embedding:
+    lines = list(csv.reader(io.StringIO(file.decode(), newline="")))
+    embedding = {}
+    for domain in ("source", "target"):
+        row_of = {guard(clip): row for row, clip in enumerate(roster.clips_of(domain).ids)}
+        own = [line for line in lines if line[0] == domain]
+        points = np.array([line[2:] for line in own], dtype=float)
+        embedding[domain] = np.array([row_of[line[1]] for line in own]), points
+    return embedding
+
+
+def _stratified_sample(labels: np.ndarray, seed: int) -> np.ndarray:
+    if len(labels) <= MOST_CLIPS:
+        return np.arange(len(labels))
+    shuffled = np.random.default_rng(seed).permutation(len(labels))
+    by_class = shuffled[np.argsort(labels[shuffled], kind="stable")]
+    return np.sort(by_class[np.linspace(0, len(labels) - 1, MOST_CLIPS).round().astype(int)])
+
+
+def _tsne(rows: np.ndarray, seed: int) -> np.ndarray:
+    from openTSNE import TSNE
+
+    from dasuite.methods.principal import principal_axes
+
+    axes = principal_axes(rows)
+    # The jitter gives a second direction to features that have only one.
+    start = np.random.default_rng(seed).normal(scale=1e-6, size=(len(rows), 2))
+    if not len(axes.variances):
+        return start
+    rows = (rows - axes.mean) @ axes.directions[:, :50] / np.sqrt(axes.variances[0])
+    start[:, : rows.shape[1]] += 1e-4 * rows[:, :2]
+    model = TSNE(
+        perplexity=min(30, (len(rows) - 1) / 3),
+        initialization=start,
+        early_exaggeration_iter=125,
+        n_iter=375,
+        neighbors="exact",
+        negative_gradient_method="bh",
+        random_state=seed,
+    )
+    return np.array(model.fit(rows))

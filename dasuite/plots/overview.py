@@ -1,0 +1,62 @@
+"""Figures across a sweep's studies."""
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from dasuite.plots.theme import COLOURS, new_figure, shorten, theme
+
+_BARS = {"target": "adapted", "baseline": "baseline", "scaled": "scaled only"}
+
+
+def bars_figure(title: str, studies: pd.DataFrame, chance: list[float]) -> Figure:
+    """Each pick beside its baselines on the target, or its source score where that has no labels."""
+    labelled = "target/uar" in studies
+    parts = _BARS if labelled else {"source": "source, out of fold"}
+    studies = studies.reindex(columns=studies.columns.union(["target/uar_low", "target/uar_high"]))
+    places, height = np.arange(len(studies)), 0.8 / len(parts)
+    with theme():
+        figure = new_figure(10, min(1.9 + 0.5 * len(studies), 200), layout="constrained")
+        figure.suptitle(title, weight="bold", size=13)
+        panels = dict(zip(("uar", "accuracy"), figure.subplots(1, 2, sharey=True), strict=True))
+        for metric, axes in panels.items():
+            for row, (part, label) in enumerate(parts.items()):
+                offsets = places + (row - (len(parts) - 1) / 2) * height
+                values = studies[f"{part}/{metric}"]
+                axes.barh(offsets, values, height, color=COLOURS[part], label=label, linewidth=0)
+                if metric == "uar" and row == 0:
+                    ends = studies[f"{part}/uar_low"], studies[f"{part}/uar_high"]
+                    axes.hlines(offsets, *ends, color="black", linewidth=1.3, label="95% interval")
+            axes.set(xlim=(0, 1), xlabel="UAR" if metric == "uar" else "accuracy")
+            axes.grid(False, axis="y")
+        _level(panels["uar"], chance, "chance")
+        if labelled:
+            _level(panels["accuracy"], list(studies["commonest/accuracy"]), "")
+            panels["accuracy"].set_xlabel("accuracy (dashed: always the commonest class)")
+        panels["uar"].set_yticks(places, [shorten(name, 60) for name in studies["study"]], size=11)
+        panels["uar"].set_ylim(len(studies) - 0.5, -0.5)
+        legend = panels["uar"].get_legend_handles_labels()
+        figure.legend(*legend, loc="outside lower center", ncols=5, frameon=False)
+    return figure
+
+
+def _level(axes: Axes, values: list[float], label: str) -> None:
+    edges = np.arange(len(values) + 1) - 0.5
+    look = {"color": "black", "linestyle": "--", "linewidth": 1.1, "baseline": None}
+    axes.stairs(values, edges, orientation="horizontal", label=label, **look)  # type: ignore[arg-type]
+
+
+def matrix_figure(title: str, cells: pd.DataFrame) -> Figure:
+    """Sources down, targets across."""
+    with theme():
+        rows, columns = cells.shape
+        figure = new_figure(3.2 + 1.1 * columns, 2.2 + 0.6 * rows, layout="constrained")
+        axes = figure.subplots()
+        named = cells.rename(index=lambda n: shorten(n, 24), columns=lambda n: shorten(n, 24))
+        sns.heatmap(named, ax=axes, annot=True, fmt=".3f", cmap="mako", cbar=False, linewidths=1)
+        axes.tick_params(axis="y", rotation=0)
+        axes.grid(False)
+        figure.suptitle(shorten(title, 30 + 12 * columns), weight="bold", size=12)
+    return figure

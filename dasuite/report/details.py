@@ -1,0 +1,148 @@
+"""The report's tables on one study, and on the corpora."""
+
+import io
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from dasuite.evaluation.assessment import labelled
+from dasuite.evaluation.confounds import predict_from_column
+from dasuite.evaluation.importance import main_effect
+from dasuite.evaluation.metrics import confusion
+from dasuite.evaluation.predictions import Clips, Predictions
+from dasuite.printing import cell
+from dasuite.records import Pick
+from dasuite.report.table import ReportTable
+from dasuite.search.ledger import Ledger
+from dasuite.tables.write import unguard
+from dasuite.text import listing
+
+_CUES_LISTED = 10
+
+
+def frame_table(name: str, caption: str, data: pd.DataFrame, note: str = "") -> ReportTable:
+    rows = [list(map(cell, row)) for row in data.to_numpy(dtype=object).tolist()]
+    return ReportTable(name, caption, data, list(data.columns), rows, note)
+
+
+def study_tables(
+    prefix: str, ledger: Ledger, pick: Pick, predictions: Predictions
+) -> Iterator[ReportTable]:
+    roster, study = ledger.roster, ledger.study
+    about = f"{study.marked(study.name)}, {pick.rule}"
+    for domain in ("source", "target"):
+        rows, labels, _ = labelled(roster.clips_of(domain))
+        if len(rows):
+            answers = getattr(predictions, domain)[rows].argmax(axis=1)
+            counts = pd.DataFrame(confusion(labels, answers, len(roster.classes)))
+            counts.columns = pd.Index(roster.classes)
+            counts.insert(0, "label → predicted", roster.classes, allow_duplicates=True)
+            yield frame_table(
+                f"{prefix}-confusion-{domain}", f"Confusion, {domain} ({about})", counts
+            )
+    titles = {"source": "source labels", "target": "predicted", "baseline": "by the baseline"}
+    shares = {titles[part]: own for part, own in pick.assessment.shares.items()}
+    yield frame_table(
+        f"{prefix}-shares",
+        f"Class shares ({about})",
+        pd.DataFrame({"class": roster.classes, **shares}),
+    )
+    trials = pd.DataFrame([trial.point | trial.metrics for trial in ledger.finished])
+    searched = [name for name in study.shown if name in trials and trials[name].nunique() > 1]
+    if searched:
+        effects = {
+            domain: [main_effect(trials[name], trials[f"{domain}/uar"]) for name in searched]
+            for domain in ("source", "target")
+            if f"{domain}/uar" in trials
+        }
+        yield frame_table(
+            f"{prefix}-importance",
+            f"Parameter importance ({study.marked(study.name)})",
+            pd.DataFrame({"parameter": searched, **effects}),
+            "The share of the variance in UAR that each explains alone.",
+        )
+
+
+def corpus_tables(ledgers: Sequence[Ledger]) -> Iterator[ReportTable]:
+    pairs: dict[str, list[Ledger]] = {}
+    for ledger in ledgers:
+        study = ledger.study
+        pairs.setdefault(study.marked(f"{study.source} → {study.target}"), []).append(ledger)
+    for number, (pair, own) in enumerate(pairs.items(), 1):
+        suffix = f"-{number}" if len(pairs) > 1 else ""
+        views = list({ledger.study.view: ledger for ledger in own}.values())
+        tables = [_metadata(suffix, pair, views), _left_out(suffix, pair, views)]
+        if not own[0].study.same_set:
+            tables.insert(0, _cues(suffix, pair, views))
+        yield from (table for table in tables if table.rows)
+
+
+def _stored(ledger: Ledger, name: str, text: Sequence[str]) -> pd.DataFrame:
+    file = io.BytesIO(ledger.store.read(ledger.study.run_id, name))
+    return pd.read_csv(file, converters=dict.fromkeys(text, unguard))
+
+
+def _cues(suffix: str, pair: str, views: Sequence[Ledger]) -> ReportTable:
+    every = pd.concat([_stored(ledger, "cues.csv", ["cue"]) for ledger in views])
+    # A cue is in several views; the one with most clips speaks for it.
+    data = every.sort_values("clips", kind="stable").drop_duplicates("cue", keep="last")
+    data = data.sort_values("p", ascending=False, kind="stable")
+    rows = [
+        [cue, f"{ours:.4g}", f"{theirs:.4g}", *map(cell, rest)]
+        for cue, ours, theirs, *rest in data.head(_CUES_LISTED).itertuples(index=False)
+    ]
+    return ReportTable(
+        f"cues{suffix}",
+        f"The most transferable of {len(data):,} cues, {pair}",
+        data,
+        list(data.columns),
+        rows,
+        "Welch's two-tailed t-test between the corpora on unscaled clip means, with Cohen's d. "
+        "A cue that is alike in both need not say anything about the label.",
+    )
+
+
+def _metadata(suffix: str, pair: str, views: Sequence[Ledger]) -> ReportTable:
+    source, target = (
+        pd.concat([_clip_frame(ledger.roster.clips_of(domain)) for ledger in views])
+        .groupby(level=0)
+        .first()
+        for domain in ("source", "target")
+    )
+    corpora = {"source": source}
+    if not views[0].study.same_set:
+        config = views[0].config
+        if config.source[0].table != config.target[0].table:  # names count within their table
+            target = target.assign(**{"/speaker": "\0" + target["/speaker"]})
+        both = pd.concat([source, target], join="inner")
+        corpora |= {"target": target, "both": both} if len(target) else {}
+    found = []
+    for corpus, clips in corpora.items():
+        labels, speakers = clips["/label"].to_numpy(), pd.factorize(clips["/speaker"])[0]
+        for column in clips.columns.drop(["/label", "/speaker"]):
+            if scores := predict_from_column(list(clips[column]), labels, speakers):
+                found.append([column, corpus, len(clips), *scores.values()])
+    return frame_table(
+        f"metadata{suffix}",
+        f"What each metadata column alone predicts, {pair}",
+        pd.DataFrame(found, columns=["column", "corpus", "clips", "accuracy", "UAR", "commonest"]),
+        "Each clip gets the commonest label of other speakers with the same value. A model that "
+        "does no better may have learnt only this.",
+    )
+
+
+def _clip_frame(clips: Clips) -> pd.DataFrame:
+    columns = {**clips.metadata, "/label": clips.labels, "/speaker": clips.speakers}
+    return pd.DataFrame(columns, index=clips.ids)[np.array(clips.labels) >= 0]
+
+
+def _left_out(suffix: str, pair: str, views: Sequence[Ledger]) -> ReportTable:
+    text = ["domain", "id", "reason"]
+    data = pd.concat(
+        _stored(ledger, "left_out.csv", text).assign(view=ledger.study.view) for ledger in views
+    )[["view", *text]]
+    groups = data.groupby(["view", "domain", "reason"], sort=False)["id"]
+    rows = [[*key, str(len(ids)), listing(ids, 4)] for key, ids in groups]
+    header = ["view", "corpus", "reason", "clips", "ids"]
+    return ReportTable(f"left-out{suffix}", f"Clips left out, {pair}", data, header, rows)

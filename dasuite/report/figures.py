@@ -1,0 +1,48 @@
+"""What a worker draws for the report. Each figure is a PNG for the page and a PDF for a paper."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from dasuite.evaluation.embedding import read_embedding
+from dasuite.evaluation.predictions import Predictions, Roster
+from dasuite.plots.landscape import landscape_figure
+from dasuite.plots.overview import bars_figure, matrix_figure
+from dasuite.plots.roc import kept_roc
+from dasuite.plots.theme import pdf, png
+from dasuite.plots.tsne import tsne_figure
+from dasuite.records import Pick, Study, Trial
+
+Images = dict[str, tuple[bytes, bytes]]
+
+
+def study_figures(
+    study: Study,
+    roster: Roster,
+    trials: Sequence[Trial],
+    pick: Pick,
+    predictions: Predictions,
+    embedding: bytes,
+) -> Images:
+    roc = kept_roc(roster).show(study.pick_title(pick), roster, predictions, pick.metrics)
+    leader = study.marked(f"{study.trial_name(pick.members[0].point)} ({pick.rule})")
+    return {
+        "roc": (roc.png(), pdf(roc.figure)),
+        "tsne": _both(tsne_figure(leader, roster, read_embedding(embedding, roster))),
+        "landscape": _both(landscape_figure(study, trials, pick)),
+    }
+
+
+def bars(title: str, studies: pd.DataFrame, chance: list[float]) -> Images:
+    return {"bars": _both(bars_figure(title, studies, chance))}
+
+
+def matrix(title: str, cells: pd.DataFrame) -> Images:
+    return {"matrix": _both(matrix_figure(title, cells))}
+
+
+def _both(figure: Figure) -> tuple[bytes, bytes]:
+    image = png(figure)
+    figure.set_layout_engine("none")  # it is laid out now, and doing so again is half the cost
+    return image, pdf(figure)

@@ -1,0 +1,186 @@
+"""The report's tables of scores and tests, and its verdict."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import pandas as pd
+
+from dasuite.evaluation.assessment import BASELINES
+from dasuite.evaluation.statistics import ALPHA
+from dasuite.printing import cell, p_value, with_interval, with_spread
+from dasuite.records import FILTERED
+from dasuite.report.table import ReportTable
+from dasuite.results import SweepResult
+from dasuite.text import counted, listing
+
+Row = Mapping[str, Any]
+Columns = dict[str, str | Callable[[Row], str]]
+
+_PUBLISHED_METRICS = {"accuracy": "acc.", "auc": "AUC", "f1": "F1"}
+
+
+def rule_of(result: SweepResult) -> str:
+    return listing(result.studies["select"].unique())
+
+
+def verdict(result: SweepResult) -> str:
+    """One sentence. It rests on the tests over speakers, after Holm's correction."""
+    table = result.studies.dropna(subset="score")
+    marked = any(ledger.study.filtered_by_label for ledger in result.ledgers)
+    opening = f"Picked by {rule_of(result)}" + (f" on a {FILTERED}" if marked else "")
+    if "oracle" in set(table["select"]):
+        opening += ", which read the target's labels and so overstates"
+    if "target/uar" not in table:
+        return (
+            f"{opening}, the source UAR is {_span(table['source/uar'])}; the target has no labels, "
+            "so nothing here shows whether adaptation helps."
+        )
+    table = table.dropna(subset="target/uar")
+
+    def significant(test: str) -> pd.Series:
+        return table.get(f"holm/{test}", pd.Series(1.0, table.index)) <= ALPHA
+
+    claims = {"chance": significant("chance")}
+    claims |= {
+        meaning: significant(name) & (table[f"gain/{name}"] > 0)
+        for name, meaning in BASELINES.items()
+    }
+    harmed = int(sum(significant(n) & (table[f"gain/{n}"] < 0) for n in BASELINES).gt(0).sum())  # type: ignore[union-attr]
+    scope = "" if len(table) == 1 else f" over {len(table)} studies"
+    beaten = [
+        f"{rival}" + ("" if len(table) == 1 else f" in {int(holds.sum())}")
+        for rival, holds in claims.items()
+        if holds.any()
+    ]
+    unbeaten = [rival for rival, holds in claims.items() if not holds.any()]
+    findings = [f"is shown to beat {_joined(beaten, 'and')}"] if beaten else []
+    findings += [f"is not shown to beat {_joined(unbeaten, 'or')}"] if unbeaten else []
+    if harmed:
+        findings.append("does significant harm" + ("" if len(table) == 1 else f" in {harmed}"))
+    return (
+        f"{opening}, the target UAR is {_span(table['target/uar'])}{scope}; adaptation "
+        f"{', and '.join(findings)}."
+    )
+
+
+def _joined(items: list[str], word: str) -> str:
+    return f" {word} ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+
+
+def _span(values: pd.Series) -> str:
+    return " to ".join(dict.fromkeys(f"{value:.0%}" for value in (values.min(), values.max())))
+
+
+def score_tables(result: SweepResult) -> Iterator[ReportTable]:
+    table, picked = result.studies, f"picked by {rule_of(result)}"
+    labelled = "target/uar" in table
+    apart = " The studies differ in clips or folds, so their scores don't compare."
+    columns: Columns = {
+        "study": "study",
+        "pick": "pick",
+        "clips": lambda row: f"{cell(row['source/n'])} + {cell(row['target/n'])}",
+        "source": lambda row: with_interval(row, "source/uar"),
+    }
+    if labelled:
+        columns["target"] = lambda row: with_interval(row, "target/uar")
+        columns |= {name: f"{name}/uar" for name in (*BASELINES, "oracle")}
+        columns["oracle's pick"] = "oracle/pick"
+    yield _table(
+        "studies",
+        f"UAR on source and target, {picked}",
+        table,
+        columns,
+        "Brackets hold 95% intervals from a bootstrap over speakers. The source's score chose the "
+        "pick, so it is optimistic."
+        + (
+            " Baseline: the same classifier with no adaptation. Scaled: with each corpus "
+            "standardised by itself. Oracle: the best trial by the target's labels, which no "
+            "user without them could pick."
+            if labelled
+            else ""
+        )
+        + ("" if result.comparable() else apart),
+    )
+    if labelled:
+        yield _tests(table, picked)
+        yield _marked(table, picked)
+    if not result.repeats.empty:
+        parts = [p for p in ("source", "target", *BASELINES, "oracle") if f"{p}/uar" in table]
+        spreads: Columns = {p: lambda row, p=p: with_spread(row, f"{p}/uar") for p in parts}  # type: ignore[misc]
+        yield _table(
+            "seeds",
+            f"UAR over seeds, {picked}",
+            result.repeats,
+            {"study": "study", "seeds": "seeds", **spreads},
+            "Mean ± standard deviation. A seed changes the folds, the search and a network's "
+            "start, but not the clips.",
+        )
+
+
+def _tests(table: pd.DataFrame, picked: str) -> ReportTable:
+    columns: Columns = {"study": "study", "p, chance": lambda row: p_value(row, "chance")}
+    for name in BASELINES:
+        columns[f"gain over {name}"] = lambda row, n=name: with_interval(row, f"gain/{n}")  # type: ignore[misc]
+        columns[f"p, {name}"] = lambda row, n=name: p_value(row, n)  # type: ignore[misc]
+    columns["McNemar's p"] = lambda row: p_value(row, "mcnemar/baseline")
+    return _table(
+        "tests",
+        f"Tests on the target, {picked}",
+        table.filter(regex=r"^(study|select)$|^(gain|p|holm)/"),
+        columns,
+        f"After each p-value stands Holm's, corrected over {counted(len(table), 'row')}. Chance is "
+        "tested by permuting labels, and a gain in UAR by a paired test over speakers. McNemar's "
+        "test, against the baseline, takes clips as independent, so no verdict rests on it.",
+    )
+
+
+def _marked(table: pd.DataFrame, picked: str) -> ReportTable:
+    def marks(row: Row) -> str:
+        def better(rival: str) -> bool:
+            ahead = row["target/accuracy"] > row[f"{rival}/accuracy"]
+            return ahead and row[f"p/mcnemar/{rival}"] <= ALPHA
+
+        holds = row.get("holm/baseline", 1) <= ALPHA and row["gain/baseline"] > 0
+        return "*" * better("baseline") + "†" * better("commonest") + "‡" * holds
+
+    table = table.assign(marks=[marks(row) for row in table.to_dict("records")])
+    columns: Columns = {"study": "study"}
+    columns |= {title: f"target/{name}" for name, title in _PUBLISHED_METRICS.items()}
+    columns["acc."] = lambda row: cell(row["target/accuracy"]) + row["marks"]
+    columns |= {f"baseline {t}": f"baseline/{name}" for name, t in _PUBLISHED_METRICS.items()}
+    columns["commonest class"] = "commonest/accuracy"
+    kept = r"^(study|select|pick|marks)$|^(target|baseline|commonest)/(accuracy|auc|f1)|^p/mcnemar"
+    return _table(
+        "marked",
+        f"Accuracy, AUC and weighted F1 on the target, {picked}",
+        table.filter(regex=kept),
+        columns,
+        "* Above the baseline, and † above always answering the commonest class, by McNemar's "
+        "test at 0.05. ‡ Above the baseline by the test over speakers, after Holm's correction.",
+    )
+
+
+def matrices(result: SweepResult) -> dict[str, pd.DataFrame]:
+    """For a sweep of several pairs: each model's UAR as sources × targets, averaged over seeds."""
+    table = result.studies
+    if len(table[["source", "target"]].drop_duplicates()) < 2:
+        return {}
+    metric = "target/uar" if "target/uar" in table else "source/uar"
+    models = [
+        study.marked(" ".join(study.repeats.replace(f"{study.source}->{study.target}", "").split()))
+        for study in (ledger.study for ledger in result.ledgers)
+    ]
+    title = f"{metric.partition('/')[0]} UAR, {rule_of(result)}"
+    return {
+        f"{model}: {title}": rows.pivot_table(metric, "source", "target", sort=False)
+        for model, rows in table.groupby(pd.Series(models), sort=False)
+        if rows[metric].notna().any()
+    }
+
+
+def _table(name: str, caption: str, data: pd.DataFrame, columns: Columns, note: str) -> ReportTable:
+    rows = [
+        [cell(row.get(how)) if isinstance(how, str) else how(row) for how in columns.values()]
+        for row in data.to_dict("records")
+    ]
+    return ReportTable(name, caption, data, list(columns), rows, note)

@@ -1,0 +1,133 @@
+"""Putting the report together."""
+
+import base64
+import json
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import jinja2
+
+from dasuite.console import Reporter
+from dasuite.errors import InputError
+from dasuite.evaluation.assessment import labelled
+from dasuite.records import NOTICE, Pick, Study
+from dasuite.report.details import corpus_tables, frame_table, study_tables
+from dasuite.report.scores import matrices, rule_of, score_tables, verdict
+from dasuite.report.table import ReportTable
+from dasuite.results import SweepResult
+from dasuite.search.ledger import Ledger
+from dasuite.tables.write import frame_text, replacing
+from dasuite.tracking.links import Links
+from dasuite.workers import Remote, WorkerDied, Workers
+
+PAGE = "report.html"
+_FIGURES = "dasuite.report.figures"
+_LISTED_FILES = re.compile(r'<meta name="dasuite-files" content="([^"]*)">')
+_OWN_FILE = re.compile(r"(tables|figures)/[a-z0-9-]+\.(csv|tex|pdf)")
+
+
+@dataclass
+class _Section:
+    prefix: str
+    study: Study
+    pick: Pick
+    link: str
+    tables: list[ReportTable] = field(default_factory=list)
+
+
+def write_report(result: SweepResult, folder: Path, workers: Workers, reporter: Reporter) -> Path:
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder}: is a file. Name a folder for the report.")
+    links, sections = Links.to(result.store.location), []
+    for number, ledger in enumerate(result.ledgers, 1):
+        if pick := result.pick(ledger):
+            link = links.run(result.experiment_id, ledger.study.run_id)
+            sections.append(_Section(f"study-{number}", ledger.study, pick, link))
+            _fill(sections[-1], ledger, workers)
+    if not sections:
+        result.best()  # raises with the cause
+    overview = list(score_tables(result))
+    grids = _draw_overview(result, workers)
+    summarised = [ledger for ledger in result.ledgers if result.pick(ledger)]
+    corpora = list(corpus_tables(summarised))
+
+    images: dict[str, bytes] = {}
+    files: dict[str, bytes] = {}
+    with reporter.progress("Figures", len(sections) + len(grids) + 1) as advance:
+        for prefix, drawn in workers.results():
+            if isinstance(drawn, WorkerDied):
+                raise drawn
+            for name, (png, pdf) in drawn.items():
+                key = prefix.format(name)
+                images[key], files[f"figures/{key}.pdf"] = png, pdf
+            advance(1)
+    for table in (*overview, *grids, *corpora, *(t for own in sections for t in own.tables)):
+        files[f"tables/{table.name}.csv"] = frame_text(table.data).encode()
+        files[f"tables/{table.name}.tex"] = table.to_latex().encode()
+
+    first = summarised[0].study.run_id
+    files[PAGE] = _render(
+        result=result,
+        verdict=verdict(result),
+        notice=NOTICE,
+        notices=list(dict.fromkeys(n for own in result.ledgers for n in own.study.notices)),
+        overview=overview,
+        grids=grids,
+        sections=sections,
+        corpora=corpora,
+        images={key: base64.b64encode(png).decode() for key, png in images.items()},
+        files=" ".join(sorted(files)),
+        sweep_file=result.store.read(first, "sweep.yaml").decode(),
+        provenance=json.loads(result.store.read(first, "provenance.json")),
+    )
+    _save(folder, files)
+    result.store.log_report(result.experiment_id, rule_of(result), files)
+    return folder / PAGE
+
+
+def _fill(section: _Section, ledger: Ledger, workers: Workers) -> None:
+    pick = section.pick
+    predictions = ledger.predictions(pick.members)
+    embedding = ledger.store.read(pick.members[0].run_id, "tsne.csv")
+    about = ledger.study, ledger.roster, ledger.finished, pick, predictions, embedding
+    workers.submit(section.prefix + "-{}", Remote(_FIGURES, "study_figures"), *about)
+    section.tables += study_tables(section.prefix, ledger, pick, predictions)
+
+
+def _draw_overview(result: SweepResult, workers: Workers) -> list[ReportTable]:
+    domain = "target" if "target/uar" in result.studies else "source"
+    classes = (len(set(labelled(own.roster.clips_of(domain))[1])) for own in result.ledgers)
+    chance = [1 / count if count > 1 else float("nan") for count in classes]
+    title = f"On the {domain}, picked by {rule_of(result)}"
+    workers.submit("{}", Remote(_FIGURES, "bars"), title, result.studies, chance)
+    tables = []
+    for number, (caption, cells) in enumerate(matrices(result).items(), 1):
+        workers.submit(f"{{}}-{number}", Remote(_FIGURES, "matrix"), caption, cells)
+        data = cells.rename_axis("source → target").reset_index()
+        tables.append(frame_table(f"matrix-{number}", caption, data))
+    return tables
+
+
+def _render(**context: object) -> bytes:
+    loader = jinja2.PackageLoader("dasuite.report", "")
+    environment = jinja2.Environment(
+        loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
+    )
+    return environment.get_template("page.html").render(context).encode()
+
+
+def _save(folder: Path, files: dict[str, bytes]) -> None:
+    """Replace an earlier report, whose page lists its files, and nothing else."""
+    page = folder / PAGE
+    listed = page.is_file() and _LISTED_FILES.search(page.read_text("utf-8", errors="replace"))
+    earlier = {PAGE, *filter(_OWN_FILE.fullmatch, listed[1].split())} if listed else set()
+    for name in sorted(files.keys() - earlier):
+        if (folder / name).exists():
+            raise InputError(f"{folder / name}: is not from a report. Name another folder.")
+    for name in earlier - files.keys():
+        (folder / name).unlink(missing_ok=True)
+    # The page goes first, so that it lists all that an interrupted report has written.
+    for name in sorted(files, key=lambda name: name != PAGE):
+        with replacing(folder / name) as draft:
+            draft.write_bytes(files[name])
