@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from dasuite.results import SweepResult
+    from dasuite.search.ledger import Ledger
 
 Config = str | Path | Mapping[str, Any] | SweepConfig
 
@@ -66,20 +67,13 @@ def show(
     name: str | None = None, *, select: str | None = None, quiet: bool = False
 ) -> "SweepResult | pd.DataFrame":
     """The stored sweeps as a table or, with a name, that sweep's results under a rule."""
-    from dasuite.evaluation.selection import RULES
-    from dasuite.results import SweepResult, list_sweeps
-    from dasuite.tracking.store import Store
-
     if name is None:
-        return list_sweeps(Store())
-    rule = select and find_name(select.replace("_", "-"), RULES)
-    if select and not rule:
-        raise InputError(unknown("rule", select, RULES))
-    result = SweepResult(Store(), name, rule)
-    if rule == "circular":
-        from dasuite.search.refit import add_circular_scores
+        from dasuite.results import list_sweeps
+        from dasuite.tracking.store import Store
 
-        add_circular_scores(result.ledgers, Reporter(quiet))
+        return list_sweeps(Store())
+    result = _open(name, select)
+    _score_for_rule(result, result.ledgers, Reporter(quiet))
     return result
 
 
@@ -95,8 +89,11 @@ def export(
     """Return the best config of a sweep or of one study, and write it and its model if asked."""
     from dasuite.exporting.config import exported_config, exported_yaml, summary
 
-    result, reporter = show(name, select=select, quiet=quiet), Reporter(quiet)
-    ledger = result.best() if study is None else result.find(str(study))
+    result, reporter = _open(name, select), Reporter(quiet)
+    named = None if study is None else result.find(str(study))
+    if named or result.comparable():
+        _score_for_rule(result, [named] if named else result.ledgers, reporter)
+    ledger = named or result.best()
     pick = ledger.pick(result.rule(ledger))
     if output is not None:
         sweep_file = [Path(ledger.study.sweep_file)] if ledger.study.sweep_file else []
@@ -213,3 +210,23 @@ def _written(
         write_table(table, Path(output))
         reporter.say(f"Wrote {counted(len(table), 'clip')} to {output}.")
     return table
+
+
+def _open(name: str, select: str | None) -> "SweepResult":
+    from dasuite.evaluation.selection import RULES
+    from dasuite.results import SweepResult
+    from dasuite.tracking.store import Store
+
+    rule = select and find_name(select.replace("_", "-"), RULES)
+    if select and not rule:
+        raise InputError(unknown("rule", select, RULES))
+    return SweepResult(Store(), name, rule)
+
+
+def _score_for_rule(result: "SweepResult", ledgers: list["Ledger"], reporter: Reporter) -> None:
+    if unscored := [
+        each for each in ledgers if result.rule(each) == "circular" and not result.pick(each)
+    ]:
+        from dasuite.search.refit import add_circular_scores
+
+        add_circular_scores(unscored, reporter)

@@ -29,12 +29,12 @@ def result_lines(result: "SweepResult") -> str:
     if table.empty:
         return f"{result.name} has no studies."
     shown = [part for part in _UARS if f"{part}/uar" in table]
-    rows = [["", "study", "trials", "pick", *shown]]
+    rows: list[list[Any]] = [["", "study", "trials", "pick", *shown]]
     for number, row in enumerate(table.to_dict("records"), 1):
         trials = f"{row['trials']}" + (f" (+{row['failed']} failed)" if row["failed"] else "")
         rows.append(
             [number, row["study"], trials, row.get("pick"), *(row[f"{p}/uar"] for p in shown)]
-        )  # type: ignore[list-item]
+        )
     rules = listing(table["select"].unique())
     parts = [f"{result.name}: each study's pick by {rules}, and its UAR", aligned(rows)]
     if "oracle" in shown:

@@ -31,7 +31,7 @@ class Outcome(NamedTuple):
 
 
 class Assessment(BaseModel):
-    """95% intervals of UAR, p-values, and the accuracy of answering the target's commonest class."""
+    """95% intervals of UAR, p-values, and the accuracy of the target's commonest class."""
 
     shares: dict[str, list[float]]
     intervals: dict[str, tuple[float, float]] = Field(default_factory=dict)

@@ -75,7 +75,7 @@ class SweepResult:
                 | dict(sorted(trial.metrics.items()))
                 | {"error": trial.error, "run_id": trial.run_id}
                 for ledger in self.ledgers
-                for trial in sorted(ledger.trials, key=lambda t: ledger.space.complexity(t.point))
+                for trial in ledger.ordered
             ]
         )
 

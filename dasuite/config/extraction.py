@@ -14,7 +14,7 @@ class Extraction(Model):
     """`calculators` maps tsfresh calculators or presets to their arguments; None is our twelve."""
 
     calculators: Calculators | None = None
-    face_rate: float = Field(10.0, ge=1, le=240)
+    face_rate: float = Field(default=10.0, ge=1, le=240)
 
     @field_validator("calculators", mode="before")
     @classmethod

@@ -20,7 +20,7 @@ class CorpusSpec(Model):
     table: OneOrMore[Path] = Field(min_length=1)
     where: dict[str, OneOrMore[str]] = Field(default_factory=dict)
     labels: dict[str, str] = Field(default_factory=dict)
-    name: str | None = Field(None, min_length=1, max_length=200)
+    name: str | None = Field(default=None, min_length=1, max_length=200)
 
     @model_validator(mode="before")
     @classmethod
@@ -30,8 +30,8 @@ class CorpusSpec(Model):
 
 class StudySpec(Model):
     method: str
-    view: OneOrMore[str] = Field(["all"], min_length=1)
-    trials: int | None = Field(None, ge=1, le=100_000)
+    view: OneOrMore[str] = Field(default=["all"], min_length=1)
+    trials: int | None = Field(default=None, ge=1, le=100_000)
     params: dict[str, Any] = Field(default_factory=dict)
     members: list[dict[str, Any]] = Field(default_factory=list)
 
@@ -45,12 +45,12 @@ class SweepConfig(Model):
     target: OneOrMore[CorpusSpec] = Field(min_length=1)
     positive: str | None = None
     select: str = "consensus"
-    folds: int = Field(3, ge=2)
-    seed: OneOrMore[Annotated[int, Field(ge=0, lt=2**31)]] = Field([0], min_length=1)
-    clips: OneOrMore[str] = Field(["each"], min_length=1)
+    folds: int = Field(default=3, ge=2)
+    seed: OneOrMore[Annotated[int, Field(ge=0, lt=2**31)]] = Field(default=[0], min_length=1)
+    clips: OneOrMore[str] = Field(default=["each"], min_length=1)
     features: OneOrMore[str] = Field(default_factory=list)
     ignore: OneOrMore[str] = Field(default_factory=list)
-    extraction: Extraction = Field(default_factory=lambda: Extraction.model_validate({}))
+    extraction: Extraction = Field(default_factory=Extraction)
     studies: OneOrMore[StudySpec] = Field(min_length=1)
 
     _document: Document | None = PrivateAttr(None)

@@ -126,7 +126,7 @@ class CorpusTable:
                 cause = "is not as `dasuite extract` wrote it."
                 raise self.table.error(self.rows[0], SETTINGS_COLUMN, cause) from error
         built_in = any(map(cues.cue_of, self.own_features))
-        return Extraction.model_validate({}) if built_in else None
+        return Extraction() if built_in else None
 
     def feature_names(self, settings: Extraction) -> list[str]:
         """Known before any recording is opened."""

@@ -91,10 +91,10 @@ class Features:
         """The clips that lack one of `columns`, each with its reason."""
         blank = self.values[list(columns)].isna().to_numpy()
         reasons = {}
-        for clip in np.flatnonzero(blank.any(axis=1)):
-            names = [columns[place] for place in np.flatnonzero(blank[clip])]
+        for clip in np.flatnonzero(blank.any(axis=1)).tolist():
+            names = [columns[place] for place in np.flatnonzero(blank[clip]).tolist()]
             known = (self.lacking[clip].get(cues.cue_of(name) or "") for name in names)
-            reasons[int(clip)] = " and ".join(dict.fromkeys(filter(None, known))) or (
+            reasons[clip] = " and ".join(dict.fromkeys(filter(None, known))) or (
                 f"no value for {names[0].partition('__')[0]}"
             )
         return reasons

@@ -9,7 +9,7 @@ from dasuite.evaluation.predictions import Clips, Predictions, Roster
 from dasuite.records import Assessment
 from dasuite.text import counted
 
-BASELINES = {"baseline": "no adaptation", "scaled": "scaling alone"}
+BASELINES = {"baseline": "the baseline", "scaled": "scaling alone"}
 _SHARE_GAP = 0.2
 _ENOUGH_SPEAKERS = 5
 
@@ -79,7 +79,7 @@ def _warnings(
         if len(set(answers[part])) == 1:
             yield f"{who} answers {roster.classes[answers[part][0]]!r} for every target clip."
     better = [
-        f"{metrics[f'{name}/uar']:.3f} with {meaning}"
+        f"{metrics[f'{name}/uar']:.3f} for {meaning}"
         for name, meaning in BASELINES.items()
         if metrics.get(f"{name}/uar", 0) > metrics.get("target/uar", 0) + 1e-9
     ]

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
 from dasuite.methods.base import Domain, Method, Sizes, split
 from dasuite.methods.classifiers import CLASSIFIER_PARAMETERS, fit_classifier
 from dasuite.methods.scaling import SCALE
+from dasuite.space import Parameter
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -19,7 +20,7 @@ class Aligner(Method):
     k: int = 3
     C: float = 1.0
 
-    parameters = (*CLASSIFIER_PARAMETERS, SCALE)
+    parameters: ClassVar[tuple[Parameter, ...]] = (*CLASSIFIER_PARAMETERS, SCALE)
     fuses_late = True
 
     def out_of_fold(

@@ -49,7 +49,7 @@ def split(rows: np.ndarray, folds: np.ndarray, fold: int) -> tuple[np.ndarray, n
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Method(ClassifierMixin, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
+class Method(ClassifierMixin, TransformerMixin, BaseEstimator):
     """A classifier that is fitted on a labelled source and an unlabelled target.
 
     New rows are taken as more of the target unless `domain="source"` says otherwise. Subclasses
@@ -123,7 +123,9 @@ class Method(ClassifierMixin, TransformerMixin, BaseEstimator, auto_wrap_output_
         return {k: v for k, v in vars(self).items() if k[-1] == "_" and isinstance(v, np.ndarray)}
 
     def restore(self, state: Mapping[str, np.ndarray]) -> Self:
-        vars(self).update({name: array for name, array in state.items() if name.endswith("_")})
+        for name, array in state.items():
+            if name.endswith("_") and not name.startswith("_"):
+                setattr(self, name, array)
         self.n_features_in_ = self.source_scaling_.shape[1]
         return self
 

@@ -55,6 +55,6 @@ class Recipe:
     def _one(self, point: Mapping[str, Value], widths: tuple[int, ...]) -> Method:
         given = [p for p in self.estimator.parameters if p.name in point]
         arguments: dict[str, Any] = {p.argument or p.name: point[p.name] for p in given}
-        context = {"modalities": widths, "random_state": self.seed}
+        context: dict[str, Any] = {"modalities": widths, "random_state": self.seed}
         takes = {field.name for field in fields(self.estimator)}
         return self.estimator(**arguments, **{k: v for k, v in context.items() if k in takes})

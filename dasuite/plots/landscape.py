@@ -35,7 +35,7 @@ def landscape_figure(study: Study, trials: Sequence[Trial], pick: Pick) -> Figur
     with theme():
         height = 4.2 if is_grid else 1.0 + 2.7 * len(rows)
         figure = new_figure(1 + 5 * len(domains), height, dpi=78, layout="constrained")
-        figure.suptitle(shorten(title, 45 * len(domains)), weight="bold")
+        figure.suptitle(shorten(title, 45 * len(domains)))
         grid = figure.subplots(
             1 if is_grid else len(rows), len(domains), sharey=True, squeeze=False
         )
@@ -83,7 +83,7 @@ def _heat_maps(
         axes.set_xlabel(across)
         axes.grid(False)
     next(iter(panels.values())).set_ylabel(down)
-    figure.colorbar(image, ax=list(panels.values()), label="UAR (★ the pick)")
+    figure.colorbar(image, ax=list(panels.values()), label="UAR (star: the pick)")
 
 
 def _curves(axes: Axes, table: pd.DataFrame, name: str, domain: str, hue: str | None) -> None:

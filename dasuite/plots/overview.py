@@ -12,14 +12,14 @@ _BARS = {"target": "adapted", "baseline": "baseline", "scaled": "scaled only"}
 
 
 def bars_figure(title: str, studies: pd.DataFrame, chance: list[float]) -> Figure:
-    """Each pick beside its baselines on the target, or its source score where that has no labels."""
+    """Each pick beside its baselines, or its source score where the target has no labels."""
     labelled = "target/uar" in studies
     parts = _BARS if labelled else {"source": "source, out of fold"}
     studies = studies.reindex(columns=studies.columns.union(["target/uar_low", "target/uar_high"]))
     places, height = np.arange(len(studies)), 0.8 / len(parts)
     with theme():
         figure = new_figure(10, min(1.9 + 0.5 * len(studies), 200), layout="constrained")
-        figure.suptitle(title, weight="bold", size=13)
+        figure.suptitle(title, size=13)
         panels = dict(zip(("uar", "accuracy"), figure.subplots(1, 2, sharey=True), strict=True))
         for metric, axes in panels.items():
             for row, (part, label) in enumerate(parts.items()):
@@ -34,7 +34,7 @@ def bars_figure(title: str, studies: pd.DataFrame, chance: list[float]) -> Figur
         _level(panels["uar"], chance, "chance")
         if labelled:
             _level(panels["accuracy"], list(studies["commonest/accuracy"]), "")
-            panels["accuracy"].set_xlabel("accuracy (dashed: always the commonest class)")
+            panels["accuracy"].set_xlabel("accuracy (dashed: commonest class)")
         panels["uar"].set_yticks(places, [shorten(name, 60) for name in studies["study"]], size=11)
         panels["uar"].set_ylim(len(studies) - 0.5, -0.5)
         legend = panels["uar"].get_legend_handles_labels()
@@ -58,5 +58,5 @@ def matrix_figure(title: str, cells: pd.DataFrame) -> Figure:
         sns.heatmap(named, ax=axes, annot=True, fmt=".3f", cmap="mako", cbar=False, linewidths=1)
         axes.tick_params(axis="y", rotation=0)
         axes.grid(False)
-        figure.suptitle(shorten(title, 30 + 12 * columns), weight="bold", size=12)
+        figure.suptitle(shorten(title, 30 + 12 * columns), size=12)
     return figure

@@ -2,7 +2,9 @@
 
 import functools
 import textwrap
-from typing import Any
+from typing import Any, cast
+
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from dasuite.evaluation.metrics import roc_curve
 from dasuite.evaluation.predictions import Predictions, Roster
@@ -24,24 +26,28 @@ class RocPlot:
             axes.set_title(subtitle, fontsize=11, color="0.3")
             axes.plot([0, 1], [0, 1], ":", color="0.45", linewidth=1.3)
             axes.text(0.93, 0.84, "chance", rotation=44, color="0.4", size=11, ha="center")
-            self._canvas: Any = self.figure.canvas
+            self._canvas = cast(FigureCanvasAgg, self.figure.canvas)
             self._canvas.draw()
             self._background = self._canvas.copy_from_bbox(self.figure.bbox)
             self._drawn: dict[str, Any] = {}
-            self._title = self.figure.text(0.5, 0.945, "", ha="center", va="center", weight="bold")
+            self._title = self.figure.text(0.5, 0.945, "", ha="center", va="center")
             self._curves, self._keys, self._captions = {}, {}, {}
             for part, (width, style) in _LINES.items():
-                look = {"color": COLOURS[part], "linewidth": width, "linestyle": style}
+                look: dict[str, Any] = {
+                    "color": COLOURS[part],
+                    "linewidth": width,
+                    "linestyle": style,
+                }
                 height = 0.2 - 0.075 * _LEGEND_ROWS.index(part)
-                [self._curves[part]] = axes.plot([], [], **look)  # type: ignore[arg-type]
-                [self._keys[part]] = axes.plot([0.36, 0.44], [height] * 2, **look)  # type: ignore[arg-type]
+                [self._curves[part]] = axes.plot([], [], **look)
+                [self._keys[part]] = axes.plot([0.36, 0.44], [height] * 2, **look)
                 self._captions[part] = axes.text(0.46, height, "", va="center", size=13)
 
     def show(
         self, title: str, roster: Roster, predictions: Predictions, metrics: dict[str, float]
     ) -> "RocPlot":
         self._title.set(text="\n".join(textwrap.wrap(title, 48, max_lines=2, placeholder="…")))
-        self._title.set_fontsize(13 if len(title) <= 38 else 10.5)
+        self._title.set_fontsize(15 if len(title) <= 38 else 11.5)
         for part, line in self._curves.items():
             labels = roster.clips_of(part).codes
             curve = roc_curve(labels, getattr(predictions, part), roster.positive)
@@ -78,7 +84,7 @@ def kept_roc(roster: Roster) -> RocPlot:
 
 
 def _subtitle(roster: Roster) -> str:
-    pair = f"{shorten(roster.source.name, 22)} → {shorten(roster.target.name, 22)}"
+    pair = f"{shorten(roster.source.name, 22)} to {shorten(roster.target.name, 22)}"
     if roster.positive is None:
         return f"{pair}\nmean of the one-vs-rest curves"
     return f"{pair}\npositive: {shorten(roster.classes[roster.positive], 30)}"

@@ -31,6 +31,7 @@ _STYLE: dict[Any, Any] = {
     "figure.dpi": 100,
     "text.parse_math": False,  # a label such as $5 stays text
     "text.usetex": False,
+    # Publishers refuse Type 3. Each embedded face costs a PDF 0.15 s, so no figure uses bold.
     "pdf.fonttype": 42,
 }
 

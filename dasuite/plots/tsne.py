@@ -49,12 +49,17 @@ def tsne_figure(title: str, roster: Roster, embedding: Embedding) -> Figure:
     low, high = points.min(axis=0), points.max(axis=0)
     margin = 0.05 * (high - low)
     size = float(np.clip(90 / np.sqrt(len(points)), 3.5, 6.5))
-    dots = {"linestyle": "", "markersize": size, "markeredgewidth": 0, "alpha": 0.85}
+    dots: dict[str, Any] = {
+        "linestyle": "",
+        "markersize": size,
+        "markeredgewidth": 0,
+        "alpha": 0.85,
+    }
     with theme():
         figure = new_figure(6, 6.3)
         heading = "\n".join(textwrap.wrap(title, 54, max_lines=2, placeholder="…"))
-        font = 15 if len(title) <= 40 else 12
-        figure.text(0.5, 0.965, heading, ha="center", va="center", weight="bold", size=font)
+        font = 17 if len(title) <= 40 else 12.5
+        figure.text(0.5, 0.965, heading, ha="center", va="center", size=font)
         panels = []
         for corner in ((0.02, 0.475), (0.51, 0.475), (0.02, 0.015)):
             axes = figure.add_axes((*corner, 0.47, 0.39), xticks=[], yticks=[])
@@ -74,8 +79,8 @@ def tsne_figure(title: str, roster: Roster, embedding: Embedding) -> Figure:
 def _legends(figure: Figure, classes: list[str], sides: dict[str, Side]) -> None:
     def add(entries: list[tuple[str, dict[str, Any]]], **options: Any) -> None:
         handles = [Line2D([], [], linestyle="", markersize=9, **look) for _, look in entries]
-        tight = {"frameon": False, "handletextpad": 0.1, "labelspacing": 0.25, "columnspacing": 0}
-        figure.legend(handles, [text for text, _ in entries], **tight, **options)
+        options |= {"handletextpad": 0.1, "labelspacing": 0.25, "columnspacing": 0}
+        figure.legend(handles, [text for text, _ in entries], frameon=False, **options)
 
     many = len(classes) > 5
     named = [(shorten(n, 9 if many else 20), class_look(c)) for c, n in enumerate(classes)]

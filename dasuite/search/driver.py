@@ -136,7 +136,7 @@ class _StudyRun:
         study, ledger = self.plan.study, self.ledger
         ledger.tally()
         if not ledger.can_pick(study.rule):
-            self.store.finish_study(study, {})
+            self.store.finish_study(study, ledger.trials, {})
             return
         pick = ledger.pick(study.rule)
         ranked = sorted(ledger.finished, key=lambda trial: -trial.metrics["score"])
@@ -149,7 +149,7 @@ class _StudyRun:
         def finish(plots: dict[str, bytes] | WorkerDied) -> None:
             if isinstance(plots, WorkerDied):
                 raise plots
-            self.store.finish_study(study, files | plots)
+            self.store.finish_study(study, ledger.trials, files | plots)
 
         about = study, self.plan.roster, ledger.finished
         self.workers.submit(

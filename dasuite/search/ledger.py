@@ -48,19 +48,26 @@ class Ledger:
     @cached_property
     def trials(self) -> list[Trial]:
         """Those in the present space. Narrowing a range hides trials, and deletes none."""
+        if self.study.finished:
+            return self.store.summarised_trials(self.study)
         return [trial for trial in self.store.trials(self.study) if trial.point in self.space]
 
     @property
+    def ordered(self) -> list[Trial]:
+        """Simplest model first, which is how ties are settled. A summary is stored so."""
+        if self.study.finished:
+            return self.trials
+        return sorted(self.trials, key=lambda trial: self.space.complexity(trial.point))
+
+    @property
     def finished(self) -> list[Trial]:
-        """Simplest model first, which is how ties are settled."""
-        trials = [trial for trial in self.trials if trial.error is None]
-        return sorted(trials, key=lambda trial: self.space.complexity(trial.point))
+        return [trial for trial in self.ordered if trial.error is None]
 
     def can_pick(self, rule: str) -> bool:
         if rule in self.study.picks:
             return True
         trials = self.finished
-        if self.space.members and len(trials) < len(self.space.members):
+        if len(trials) < len(self.config.studies[0].members):
             return False
         return bool(trials) and all(RULES[rule].ranks_by in trial.metrics for trial in trials)
 
@@ -73,6 +80,7 @@ class Ledger:
         """Count the trials and find the oracle's, unless the stored summary has done so."""
         study = self.study
         if not study.finished:
+            self.trials = self.ordered
             study.finished = len(self.finished)
             study.failed = len(self.trials) - study.finished
             study.oracle = self._chosen("oracle")[0] if self.can_pick("oracle") else None
@@ -100,7 +108,7 @@ class Ledger:
 
     def _chosen(self, rule: str) -> list[Trial]:
         trials = self.finished
-        if self.space.members and rule == "ensemble":
+        if self.config.studies[0].members and rule == "ensemble":
             return trials
         places = RULES[rule](
             [trial.metrics for trial in trials],

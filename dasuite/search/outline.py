@@ -42,7 +42,7 @@ def checked(config: SweepConfig) -> SweepConfig:
 
 def outlines(config: SweepConfig) -> Iterator[Outline]:
     for number, spec in enumerate(config.studies):
-        place = ["studies", number]
+        place: Place = ["studies", number]
         method = find_name(spec.method, METHODS)
         if method is None:
             raise config.error([*place, "method"], unknown("method", spec.method, METHODS))

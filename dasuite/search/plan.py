@@ -5,12 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from dasuite.config.extraction import Extraction
-from dasuite.config.sweep import StudySpec, SweepConfig
+from dasuite.config.sweep import SweepConfig
 from dasuite.console import Reporter
 from dasuite.corpora.corpus import Corpus, corpus_name
 from dasuite.corpora.views import View, columns_of
@@ -162,23 +163,8 @@ def _plan(config: SweepConfig, pair: Pair, outline: Outline, ready: _Ready, seed
     training = len(folds) - int(np.bincount(folds).max())
     sizes = (training, training) if data.same_set else (len(folds), len(data.target.ids))
     space, cuts = _supported(config, outline, asked, recipe.limits(*sizes, training))
-    fusion = {"fusion": "late" if outline.late else "early"}
-    is_joined = recipe.estimator.fuses_late and len(data.view) > 1
-    # A parameter of one modality belongs to the late study, where one entry asks for both.
-    params = {k: v for k, v in outline.spec.params.items() if outline.late or "." not in k}
-    spec = StudySpec(
-        method=outline.method,
-        view=[view],
-        trials=outline.spec.trials,
-        params=(fusion if is_joined else {}) | params,
-        members=outline.spec.members,
-    )
-    alone = {"source": [pair.source.spec], "target": [pair.target.spec], "studies": [spec]}
-    names = {"source": pair.source.name, "target": pair.target.name}
-    for side, name in names.items():
-        if corpus_name(alone[side][0]) != name:  # type: ignore[arg-type]
-            alone[side] = [alone[side][0].model_copy(update={"name": name})]  # type: ignore[attr-defined]
-    own = config.model_copy(update={**alone, "seed": [seed]}).with_paths(_stored_path)
+    names: dict[str, Any] = {side: corpus.name for side, corpus in pair.corpora.items()}
+    own = _own_config(config, pair, outline, recipe)
     clips = roster.model_dump(exclude={side: {"metadata", "name"} for side in names})
     study = Study(
         name=f"{outline.method} {view}" + (" late" if outline.late else ""),
@@ -199,13 +185,30 @@ def _plan(config: SweepConfig, pair: Pair, outline: Outline, ready: _Ready, seed
         config=own.model_dump(mode="json"),
         sweep_file=str(_stored_path(config.file.resolve())) if config.file else None,
         notices=[*data.notices, *(f"{outline.method} {view}: {cut}" for cut in cuts)],
-        **names,  # type: ignore[arg-type]
+        **names,
     )
     budget = len(space.members) or outline.spec.trials or recipe.estimator.budget
     problem = Problem(ready.inputs, folds, data.same_set, recipe)
     return Plan(
         study, problem, roster, space, budget, data.view, pair.extraction, data.left_out, ready.cues
     )
+
+
+def _own_config(config: SweepConfig, pair: Pair, outline: Outline, recipe: Recipe) -> SweepConfig:
+    """A sweep of this study alone."""
+    is_joined = recipe.estimator.fuses_late and len(recipe.modalities) > 1
+    fusion = {"fusion": "late" if outline.late else "early"} if is_joined else {}
+    # A parameter of one modality belongs to the late study, where one entry asks for both.
+    params = {k: v for k, v in outline.spec.params.items() if outline.late or "." not in k}
+    view = ["+".join(recipe.modalities)]
+    spec = outline.spec.model_copy(
+        update={"method": outline.method, "view": view, "params": fusion | params}
+    )
+    update: dict[str, Any] = {"studies": [spec], "seed": [recipe.seed]}
+    for side, corpus in pair.corpora.items():
+        renamed = {} if corpus_name(corpus.spec) == corpus.name else {"name": corpus.name}
+        update[side] = [corpus.spec.model_copy(update=renamed)]
+    return config.model_copy(update=update).with_paths(_stored_path)
 
 
 def _stored_path(path: Path) -> Path:

@@ -27,7 +27,6 @@ def add_circular_scores(ledgers: Sequence[Ledger], reporter: Reporter) -> None:
         jobs = [
             job
             for ledger in ledgers
-            if not ledger.can_pick("circular")
             for job in circular_jobs(ledger, plan_again(ledger, workers, reporter).problem)
         ]
         for job in jobs:
@@ -36,3 +35,5 @@ def add_circular_scores(ledgers: Sequence[Ledger], reporter: Reporter) -> None:
             for receive, scores in workers.results():
                 receive(scores)
                 advance(1)
+    for ledger in ledgers:
+        ledger.store.summarise_trials(ledger.study, ledger.ordered)

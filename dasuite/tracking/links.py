@@ -40,7 +40,7 @@ def runs_page(experiment: str, view: str) -> str:
 
 
 def overview() -> tuple[str, str]:
-    """Studies above trials. The UI loads a hundred runs, which would hide all but the last study."""
+    """Studies above trials. The UI loads a hundred runs, which would hide most studies."""
     columns = ["tags.`pick`", *_UARS, "metrics.`oracle/uar`"]
     return _view(OVERVIEW, columns, orderByKey="tags.`dasuite.kind`", orderByAsc=True)
 

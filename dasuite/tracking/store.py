@@ -13,6 +13,8 @@ from mlflow import MlflowClient
 from mlflow.entities import Experiment, Metric, Param, Run, RunTag, ViewType
 from mlflow.store.artifact.artifact_repo import ArtifactRepository
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+from mlflow.store.artifact.local_artifact_repo import LocalArtifactRepository
+from pydantic import TypeAdapter
 
 from dasuite.errors import InputError
 from dasuite.memo import fingerprint
@@ -26,6 +28,7 @@ KIND, KEY, LAUNCH, TRIAL, ERROR, FORMAT_TAG = (
     f"dasuite.{name}" for name in ("kind", "key", "launch", "trial", "error", "format")
 )
 PARENT, NOTE = "mlflow.parentRunId", "mlflow.note.content"
+_TRIALS = TypeAdapter(list[Trial])
 
 
 class Store:
@@ -88,8 +91,19 @@ class Store:
         return list(found.values())
 
     def read(self, run_id: str, name: str) -> bytes:
+        artifacts = self._artifacts(run_id)
+        if isinstance(artifacts, LocalArtifactRepository):  # an ensemble reads hundreds
+            return Path(artifacts.artifact_dir, name).read_bytes()
         with tempfile.TemporaryDirectory() as folder:
-            return Path(self._artifacts(run_id).download_artifacts(name, folder)).read_bytes()
+            return Path(artifacts.download_artifacts(name, folder)).read_bytes()
+
+    def summarised_trials(self, study: Study) -> list[Trial]:
+        """The copy in a finished study's summary, which loads a hundred times as fast."""
+        trials = _TRIALS.validate_json(self.read(study.run_id, "trials.json"))
+        experiment, uri = self._runs[study.run_id]
+        for trial in trials if uri.endswith(f"/{study.run_id}/artifacts") else ():
+            self._runs[trial.run_id] = experiment, uri.replace(study.run_id, trial.run_id)
+        return trials
 
     # Writing
 
@@ -152,8 +166,13 @@ class Store:
     def log_metrics(self, run_id: str, metrics: Mapping[str, float]) -> None:
         self._client.log_batch(run_id, _metrics(metrics))
 
-    def finish_study(self, study: Study, files: Mapping[str, bytes]) -> None:
-        self._write(study.run_id, {**files, "study.json": _dump(study)})
+    def summarise_trials(self, study: Study, trials: list[Trial]) -> None:
+        self._write(study.run_id, {"trials.json": _TRIALS.dump_json(trials)})
+
+    def finish_study(self, study: Study, trials: list[Trial], files: Mapping[str, bytes]) -> None:
+        self.summarise_trials(study, trials)
+        self._write(study.run_id, files)
+        self._write(study.run_id, {"study.json": _dump(study)})  # last: it vouches for the rest
         pick, metrics = study.picks.get(study.rule), {}
         tags = {NOTE: describe(study, self._runs[study.run_id][0]), "select": study.rule}
         if pick:
