@@ -1,6 +1,7 @@
 """A clip's frames to its attributes: tsfresh's calculators, and a fast path for our twelve."""
 
 import json
+import logging
 from typing import Any
 
 import numpy as np
@@ -84,6 +85,7 @@ def _tsfresh_settings(calculators: Calculators) -> dict[str, Any]:
     """Presets expanded. A calculator named without arguments takes those of tsfresh's full set."""
     from tsfresh.feature_extraction import settings
 
+    logging.getLogger(settings.__name__).setLevel(logging.ERROR)  # it nags about an optional extra
     usual = settings.ComprehensiveFCParameters()
     chosen: dict[str, Any] = {}
     for name, arguments in calculators.items():

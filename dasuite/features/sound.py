@@ -11,6 +11,7 @@ import opensmile
 
 from dasuite.features import cues
 from dasuite.features.frames import Frames, Recording, Unusable
+from dasuite.features.media import open_media
 
 RATE = 16_000
 SHORTEST_SECONDS = 0.1
@@ -22,24 +23,19 @@ def decode(recording: Recording) -> np.ndarray:
     first, last = recording.start * RATE, recording.end * RATE
     pieces: list[np.ndarray] = []
     position = 0
-    # An open file, not a name, with no protocol allowed: a playlist must not reach the network.
-    with recording.path.open("rb") as file:
-        try:
-            with av.open(file, "r", container_options={"protocol_whitelist": "none"}) as container:
-                if not container.streams.audio:
-                    raise Unusable("no sound track")
-                # FFmpeg's own mix to mono is 3 dB louder than the channels, so we average them.
-                resampler = av.AudioResampler(format="fltp", rate=RATE, frame_size=RATE)
-                for frame in itertools.chain(container.decode(audio=0), [None]):
-                    for second in resampler.resample(frame):
-                        samples = second.to_ndarray().mean(axis=0)
-                        begin, end = np.clip([first - position, last - position], 0, len(samples))
-                        pieces.append(samples[round(begin) : round(end)].copy())
-                        position += len(samples)
-                    if position >= last:
-                        break
-        except av.FFmpegError as error:
-            raise Unusable(f"cannot be decoded ({error.strerror})") from error
+    with open_media(recording.path) as container:
+        if not container.streams.audio:
+            raise Unusable("no sound track")
+        # FFmpeg's own mix to mono is 3 dB louder than the channels, so we average them.
+        resampler = av.AudioResampler(format="fltp", rate=RATE, frame_size=RATE)
+        for frame in itertools.chain(container.decode(audio=0), [None]):
+            for second in resampler.resample(frame):
+                samples = second.to_ndarray().mean(axis=0)
+                begin, end = np.clip([first - position, last - position], 0, len(samples))
+                pieces.append(samples[round(begin) : round(end)].copy())
+                position += len(samples)
+            if position >= last:
+                break
     if first and position <= first:
         raise Unusable(f"`start` is past the end of its {position / RATE:.1f} s of sound")
     return np.concatenate(pieces) if pieces else np.empty(0, np.float32)

@@ -184,7 +184,6 @@ def _read_delimited(
                 na_values={name: [""] if name in text_columns else MISSING for name in names},
                 skip_blank_lines=False,
                 skipinitialspace=True,
-                float_precision="round_trip",
             )
     except pd.errors.ParserError as error:
         cause = str(error).rpartition("error: ")[2].strip()

@@ -1,0 +1,31 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+import dasuite.tracking  # noqa: F401  (turns MLflow's telemetry off before any test imports it)
+
+settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+os.environ.pop("MLFLOW_TRACKING_URI", None)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    os.environ["DASUITE_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def skada():
+    """Importing skada turns on metadata routing for the whole process, so that is undone."""
+    import sklearn
+
+    with sklearn.config_context(enable_metadata_routing=True):
+        import skada
+
+        yield skada

@@ -1,0 +1,154 @@
+"""One conformance suite for every method, and each shallow method against its peer."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.base import clone
+from sklearn.decomposition import PCA
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.preprocessing import scale
+from sklearn.svm import SVC
+from sklearn.utils.estimator_checks import check_estimator
+
+from dasuite.memo import freeze
+from dasuite.methods import CORAL, METHODS, LateFusion, LinearOT, SubspaceAlignment, Unaligned
+from dasuite.methods.classifiers import neighbour_order
+
+QUICK = {"dann": {"feature_dim": 16, "epochs": 15, "learning_rate": 0.01}}
+PLAIN = [method(**QUICK.get(name, {})) for name, method in METHODS.items()]
+EVERY = [
+    *PLAIN,
+    SubspaceAlignment(dim=3, classifier="logistic"),
+    CORAL(classifier="svm", scale="source"),
+    LateFusion([SubspaceAlignment(dim=2, k=3), SubspaceAlignment(dim=3, k=4)], (5, 7)),
+    *(
+        METHODS["dann"](fusion=f, modalities=(5, 7), **QUICK["dann"])
+        for f in ("hadamard", "concat")
+    ),
+]
+
+
+def corpora(features=12, clips=60, seed=0):
+    rng = np.random.default_rng(seed)
+    centres = 2 * rng.normal(size=(3, features))
+    y, y_target = np.arange(clips) % 3, np.arange(clips - 9) % 3
+    X = centres[y] + rng.normal(size=(clips, features))
+    X_target = 3 * (centres[y_target] + rng.normal(size=(clips - 9, features))) + 5
+    return X, np.array(["a", "b", "c"])[y], X_target, np.array(["a", "b", "c"])[y_target]
+
+
+@pytest.mark.parametrize("method", PLAIN, ids=repr)
+def test_scikit_learns_own_checks(method):
+    results = check_estimator(method, on_skip=None, on_fail=None)
+    assert [(r["check_name"], r["exception"]) for r in results if r["status"] == "failed"] == []
+
+
+@pytest.mark.parametrize("method", EVERY, ids=repr)
+def test_the_contract(method):
+    X, y, X_target, y_target = corpora()
+    X[:, 0] = X_target[:, 0] = 0.1
+    model = clone(method).fit(X, y, X_target=X_target)
+    probabilities = model.predict_proba(X_target)
+    np.testing.assert_allclose(probabilities.sum(axis=1), 1)
+    assert model.score(X_target, y_target) > 0.8
+    assert model.transform(X, "source").shape[1] == model.transform(X_target).shape[1]
+
+    alone = np.vstack([model.predict_proba(row[np.newaxis]) for row in X_target[:10]])
+    np.testing.assert_allclose(alone, probabilities[:10], atol=1e-12)
+    restored = clone(method).restore(model.state())
+    np.testing.assert_array_equal(restored.predict_proba(X_target), probabilities)
+    assert all(array.dtype != object for array in model.state().values())
+    memoised = clone(method).fit(freeze(X.copy()), freeze(y.copy()), freeze(X_target.copy()))
+    np.testing.assert_array_equal(memoised.predict_proba(X_target), probabilities)
+    assert model.unadapted().fit(X, y, X_target).score(X_target, y_target) > 0.8
+
+
+@pytest.mark.parametrize("method", EVERY, ids=repr)
+def test_a_folds_own_labels_never_reach_its_predictions(method):
+    X, y, X_target, _ = corpora()
+    folds = np.arange(len(y)) % 2
+    changed = np.where(folds == 0, np.roll(y, 2), y)
+    ours, theirs = (
+        clone(method).fit(X, labels, X_target).out_of_fold(X, labels, X_target, folds)
+        for labels in (y, changed)
+    )
+    np.testing.assert_array_equal(ours[folds == 0], theirs[folds == 0])
+
+
+def skada_features(adapter, X, X_target):
+    domain = np.repeat([1, -2], [len(X), len(X_target)])
+    stacked = np.vstack([scale(X), scale(X_target)])
+    adapted = adapter.fit(stacked, np.zeros(len(stacked)), sample_domain=domain).transform(
+        stacked, sample_domain=domain, allow_source=True
+    )
+    return adapted[domain > 0], adapted[domain < 0]
+
+
+@pytest.mark.parametrize("features", [12, 90])
+@pytest.mark.parametrize("name", ["sa", "coral", "linear-ot"])
+def test_alignments_equal_skadas(skada, name, features):
+    ours, adapter = {
+        "sa": (SubspaceAlignment(dim=5, k=4), skada.SubspaceAlignmentAdapter(5)),
+        "coral": (CORAL(shrinkage=0.2, k=4), skada.CORALAdapter(reg=0.2)),
+        "linear-ot": (LinearOT(reg=0.1, k=4), skada.LinearOTMappingAdapter(reg=0.1)),
+    }[name]
+    X, y, X_target, _ = corpora(features)
+    source, target = skada_features(adapter, X, X_target)
+    ours.fit(X, y, X_target)
+    # An axis may point either way, which products between the corpora do not feel.
+    products = ours.transform(X, "source") @ ours.transform(X_target).T
+    np.testing.assert_allclose(products, source @ target.T, atol=1e-7)
+    knn = KNeighborsClassifier(4)
+    np.testing.assert_array_equal(ours.predict(X_target), knn.fit(source, y).predict(target))
+    folds = np.arange(len(y)) % 4
+    theirs = cross_val_predict(knn, source, y, cv=PredefinedSplit(folds), method="predict_proba")
+    np.testing.assert_allclose(ours.out_of_fold(X, y, X_target, folds), theirs)
+
+
+def test_subspaces_stay_exact_where_features_differ_hugely_in_size():
+    X, y, _, _ = corpora()
+    X = X @ np.linalg.qr(X[:12])[0] * 10.0 ** np.linspace(6, -6, 12)
+    ours = SubspaceAlignment(dim=9, scale="none").fit(X, y).transform(X)
+    theirs = PCA(9, svd_solver="full").fit_transform(X)
+    np.testing.assert_allclose(np.abs(ours / theirs), 1, rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "peer"),
+    [
+        ("knn", KNeighborsClassifier(3)),
+        ("logistic", LogisticRegression(C=0.1)),
+        ("svm", SVC(C=0.1)),
+    ],
+)
+def test_classifiers_and_baselines_equal_scikit_learns(name, peer):
+    X, y, X_target, _ = corpora()
+    X, X_target = X[:, :2], X_target[:, :2]
+    y = y == "a"
+    model = Unaligned(classifier=name, C=0.1).fit(X, y, X_target)
+    peer.fit(scale(X), y)
+    np.testing.assert_array_equal(model.predict(X_target), peer.predict(scale(X_target)))
+    by_source = (X_target - X.mean(axis=0)) / X.std(axis=0)
+    np.testing.assert_array_equal(model.predict(X_target, "source"), peer.predict(by_source))
+
+
+def test_late_fusion_averages_its_modalities():
+    X, y, X_target, _ = corpora()
+    members = SubspaceAlignment(dim=1, k=3), SubspaceAlignment(dim=2, k=8)
+    each = [
+        clone(member).fit(X[:, own], y, X_target[:, own]).predict_proba(X_target[:, own])
+        for member, own in zip(members, (slice(5), slice(5, None)), strict=True)
+    ]
+    fused = LateFusion(members, (5, 7)).fit(X, y, X_target).predict_proba(X_target)
+    np.testing.assert_allclose(fused, (each[0] + each[1]) / 2)
+
+
+@given(st.integers(0, 10_000))
+def test_tied_neighbours_go_to_the_earlier_row(seed):
+    rows, queries = np.random.default_rng(seed).integers(0, 3, size=(2, 25, 4))
+    exact = ((queries[:, np.newaxis] - rows) ** 2).sum(axis=2)
+    found = neighbour_order(rows * 0.1 + 7, queries * 0.1 + 7, 10)
+    np.testing.assert_array_equal(found, np.argsort(exact, axis=1, kind="stable")[:, :10])
