@@ -120,8 +120,8 @@ def report(
 ) -> Path:
     """Write a sweep's page, tables and figures into a folder, log them, and return the page."""
     with Workers() as pool:
-        pool.warm_up("dasuite.report.figures")
-        from dasuite.report.write import write_report
+        pool.warm_up("dasuite.reporting.figures")
+        from dasuite.reporting.write import write_report
 
         result = show(name, select=select, quiet=quiet)
         return write_report(result, Path(output), pool, Reporter(quiet))

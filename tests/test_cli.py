@@ -95,7 +95,7 @@ def test_the_printed_link_shows_the_studies_and_three_trials_side_by_side(demo, 
         compare = page.get_by_text("Compare the leading trials").get_attribute("href")
         page.goto(f"http://127.0.0.1:{port}/{compare}")
         page.get_by_text("roc.png").first.dispatch_event("click")
-        plots = "[...document.images].filter(i => i.naturalWidth == 500 && i.width > 200)"
+        plots = "[...document.images].filter(i => i.naturalWidth == 500 && i.offsetWidth > 200)"
         page.wait_for_function(f"{plots}.length == 3")
         assert len(set(page.evaluate(f"{plots}.map(i => i.getBoundingClientRect().top)"))) == 1
         assert all("127.0.0.1" in url for url in requested if url.startswith("http"))

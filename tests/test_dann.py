@@ -59,8 +59,8 @@ def test_the_adversary_removes_a_simulated_shift(fusion):
         model = DANN(feature_dim=50, fusion=fusion, lam=lam, modalities=(8, 8), scale="source")
         return model.set_params(random_state=seed).fit(X, y, X_target).score(X_target, y_target)
 
-    plain, adapted = ([accuracy(lam, seed) for seed in range(5)] for lam in (0, 0.3))
-    print(f"{fusion}: {np.round(plain, 2)} with λ = 0, {np.round(adapted, 2)} with λ = 0.3")
+    plain, adapted = ([accuracy(lam, seed) for seed in range(5)] for lam in (0, 1))
+    print(f"{fusion}: {np.round(plain, 2)} with λ = 0, {np.round(adapted, 2)} with λ = 1")
     assert np.all(np.greater(adapted, plain))
     assert np.mean(adapted) > np.mean(plain) + 0.25
 

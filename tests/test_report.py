@@ -11,7 +11,7 @@ from helpers import ROOT, SMALL_SA, artifact, config_for, runs, small_pair, writ
 from statsmodels.stats.multitest import multipletests
 
 import dasuite
-from dasuite.report.table import latex
+from dasuite.reporting.table import latex
 
 AWKWARD = ["<b>", "=1+1", "50%_x", r"$\frac{$"]
 

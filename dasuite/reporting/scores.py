@@ -9,7 +9,7 @@ from dasuite.evaluation.assessment import BASELINES
 from dasuite.evaluation.statistics import ALPHA
 from dasuite.printing import cell, p_value, with_interval, with_spread
 from dasuite.records import FILTERED
-from dasuite.report.table import ReportTable
+from dasuite.reporting.table import ReportTable
 from dasuite.results import SweepResult
 from dasuite.text import counted, listing
 
@@ -40,7 +40,9 @@ def verdict(result: SweepResult) -> str:
     def significant(test: str) -> pd.Series:
         return table.get(f"holm/{test}", pd.Series(1.0, table.index)) <= ALPHA
 
-    claims = {"chance": significant("chance")}
+    # The test holds each speaker's own labels fixed, so it can reject with a UAR below chance.
+    classes = pd.Series([len(ledger.study.classes) for ledger in result.ledgers])[table.index]
+    claims = {"chance": significant("chance") & (table["target/uar"] > 1 / classes)}
     claims |= {
         meaning: significant(name) & (table[f"gain/{name}"] > 0)
         for name, meaning in BASELINES.items()

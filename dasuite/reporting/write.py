@@ -12,9 +12,9 @@ from dasuite.console import Reporter
 from dasuite.errors import InputError
 from dasuite.evaluation.assessment import labelled
 from dasuite.records import NOTICE, Pick, Study
-from dasuite.report.details import corpus_tables, frame_table, study_tables
-from dasuite.report.scores import matrices, rule_of, score_tables, verdict
-from dasuite.report.table import ReportTable
+from dasuite.reporting.details import corpus_tables, frame_table, study_tables
+from dasuite.reporting.scores import matrices, rule_of, score_tables, verdict
+from dasuite.reporting.table import ReportTable
 from dasuite.results import SweepResult
 from dasuite.search.ledger import Ledger
 from dasuite.tables.write import frame_text, replacing
@@ -22,7 +22,7 @@ from dasuite.tracking.links import Links
 from dasuite.workers import Remote, WorkerDied, Workers
 
 PAGE = "report.html"
-_FIGURES = "dasuite.report.figures"
+_FIGURES = "dasuite.reporting.figures"
 _LISTED_FILES = re.compile(r'<meta name="dasuite-files" content="([^"]*)">')
 _OWN_FILE = re.compile(r"(tables|figures)/[a-z0-9-]+\.(csv|tex|pdf)")
 
@@ -110,7 +110,7 @@ def _draw_overview(result: SweepResult, workers: Workers) -> list[ReportTable]:
 
 
 def _render(**context: object) -> bytes:
-    loader = jinja2.PackageLoader("dasuite.report", "")
+    loader = jinja2.PackageLoader("dasuite.reporting", "")
     environment = jinja2.Environment(
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
     )

@@ -13,7 +13,7 @@ from dasuite.evaluation.metrics import confusion
 from dasuite.evaluation.predictions import Clips, Predictions
 from dasuite.printing import cell
 from dasuite.records import Pick
-from dasuite.report.table import ReportTable
+from dasuite.reporting.table import ReportTable
 from dasuite.search.ledger import Ledger
 from dasuite.tables.write import unguard
 from dasuite.text import listing

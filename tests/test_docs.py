@@ -1,0 +1,34 @@
+import re
+from pathlib import Path
+
+import pytest
+from helpers import ROOT
+
+from dasuite import SweepConfig
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+
+
+def test_the_python_examples_run():
+    names = {}
+    exec("\n".join(blocks("python-api.md", "python")), names)
+    assert len(names["answers"]) == len(names["probabilities"]) == 120
+
+
+def test_the_example_sweep_file_loads():
+    Path("s.yaml").write_text("".join(blocks("sweep-files.md", "yaml")))
+    assert list(SweepConfig.load("s.yaml").extraction.calculators)[-1] == "quantile"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
