@@ -3,8 +3,8 @@
 Imports are made where they are needed: MLflow and scikit-learn take seconds to load.
 """
 
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, overload
 
@@ -16,12 +16,16 @@ from dasuite.text import counted, find_name, unknown
 from dasuite.workers import Workers
 
 if TYPE_CHECKING:
+    import numpy as np
     import pandas as pd
 
+    from dasuite.corpora.table import CorpusTable
+    from dasuite.features.extractor import Extractor
     from dasuite.results import SweepResult
     from dasuite.search.ledger import Ledger
 
 Config = str | Path | Mapping[str, Any] | SweepConfig
+Settings = str | Path | Mapping[str, Any] | None
 
 
 @overload
@@ -147,24 +151,79 @@ def predict(
         return _written(predict_table(loaded, Path(corpus), pool, reporter), output, reporter)
 
 
+def scan(
+    folder: str | Path,
+    pattern: str,
+    output: str | Path,
+    *,
+    also: Sequence[str | Path] = (),
+    force: bool = False,
+    quiet: bool = False,
+) -> "pd.DataFrame":
+    """Write a corpus table from file names. `also` names more folders that hold companion files."""
+    from dasuite.corpora.scan import scan_folder
+
+    reporter, path = Reporter(quiet), Path(output)
+    check_output(path, [], table=True)
+    if path.exists() and not force:
+        raise InputError(f"{path}: exists, and may hold your edits. Use --force to replace it.")
+    folders = [Path(each).resolve() for each in (folder, *also)]
+    table = scan_folder(folders[0], pattern, folders[1:], path.parent.resolve(), reporter)
+    return _written(table, output, reporter)
+
+
 def extract(
     corpus: str | Path,
     output: str | Path | None = None,
     *,
-    settings: str | Path | Mapping[str, Any] | None = None,
+    views: Sequence[str] = (),
+    settings: Settings = None,
+    preview: bool = False,
     workers: int | None = None,
     quiet: bool = False,
 ) -> "pd.DataFrame":
-    """A corpus's clip features. `settings` is a sweep file, or a dict like its `extraction:`."""
-    from dasuite.corpora.extract import extraction_settings, feature_table
-    from dasuite.features.extractor import Extractor
+    """A corpus's clip features. `settings` is a sweep file, or a dict like its `extraction:`.
 
-    reporter, chosen = Reporter(quiet), extraction_settings(settings)
+    `preview` draws contact sheets of the tracked faces beside `output`.
+    """
+    from dasuite.corpora.extract import feature_table, write_preview
+
     if output is not None:
         check_output(Path(output), [Path(corpus)], table=True)
+    with _extracting(corpus, settings, workers, quiet) as (table, extractor):
+        features = feature_table(table, [views] if isinstance(views, str) else views, extractor)
+        _written(features, output, extractor.reporter)
+        if preview:
+            write_preview(table, Path(output or "preview"), extractor)
+    return features
+
+
+def frames(
+    corpus: str | Path,
+    view: str,
+    *,
+    settings: Settings = None,
+    workers: int | None = None,
+    quiet: bool = False,
+) -> "dict[str, dict[str, np.ndarray]]":
+    """The frames behind the view `mel` or `face`: for each clip that has it, named arrays."""
+    from dasuite.corpora.extract import clip_frames
+
+    with _extracting(corpus, settings, workers, quiet) as (table, extractor):
+        return clip_frames(table, view, extractor)
+
+
+@contextmanager
+def _extracting(
+    corpus: str | Path, settings: Settings, workers: int | None, quiet: bool
+) -> "Iterator[tuple[CorpusTable, Extractor]]":
+    from dasuite.corpora.extract import extraction_settings
+    from dasuite.corpora.table import CorpusTable
+    from dasuite.features.extractor import Extractor
+
+    chosen, table = extraction_settings(settings), CorpusTable.read(Path(corpus))
     with Workers(workers) as pool:
-        table = feature_table(Path(corpus), Extractor(chosen, pool, reporter))
-    return _written(table, output, reporter)
+        yield table, Extractor(chosen, pool, Reporter(quiet))
 
 
 def ui(port: int | None = None, *, browser: bool = True) -> None:

@@ -69,16 +69,38 @@ def demo(
 
 
 @app.command()
+def scan(
+    folder: Annotated[Path, typer.Argument(help="A folder of recordings.")],
+    pattern: Annotated[str, typer.Option(help="Such as 'trial_{label}_{n}.mp4'.")],
+    output: Output,
+    also: Annotated[
+        list[Path] | None, typer.Option(help="Another folder with OpenFace files or transcripts.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace the output.")] = False,
+) -> None:
+    """Build a corpus table from file names."""
+    dasuite.scan(folder, pattern, output, also=also or (), force=force)
+
+
+@app.command()
 def extract(
     corpus: Corpus,
     output: Output,
+    view: Annotated[
+        list[str] | None, typer.Option(help="A view to write; repeatable. Default: audio, visual.")
+    ] = None,
     settings: Annotated[
         Path | None, typer.Option(help="A sweep file whose `extraction:` to use.")
     ] = None,
+    preview: Annotated[
+        bool, typer.Option("--preview", help="Also draw whose face was followed in each video.")
+    ] = False,
     workers: WorkerCount = None,
 ) -> None:
     """Write a corpus's clip features as CSV or Parquet."""
-    dasuite.extract(corpus, output, settings=settings, workers=workers)
+    dasuite.extract(
+        corpus, output, views=view or (), settings=settings, preview=preview, workers=workers
+    )
 
 
 @app.command()

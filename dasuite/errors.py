@@ -1,5 +1,21 @@
-"""The error that bad input raises."""
+"""The error that bad input raises, or a missing extra."""
+
+from importlib.util import find_spec
+
+_EXTRAS = {"face": ["ai_edge_litert"], "text": ["huggingface_hub", "onnxruntime", "tokenizers"]}
 
 
 class InputError(ValueError):
     """A mistake in what the user gave. The message names the file, the place and the cause."""
+
+
+def has_extra(extra: str) -> bool:
+    return all(map(find_spec, _EXTRAS[extra]))
+
+
+def require_extra(extra: str, purpose: str) -> None:
+    if not has_extra(extra):
+        raise InputError(
+            f"{purpose} needs the `{extra}` extra. In dasuite's folder, run: "
+            f'pip install ".[{extra}]"'
+        )

@@ -25,8 +25,11 @@ def sweep_file(text):
     [
         (HEAD + "studys: []", "line 3 (studys): unknown key 'studys'. Did you mean 'studies'?"),
         (HEAD + "studies: [{method: dan}]", "unknown method 'dan'. Did you mean 'dann'?"),
-        (study("view: vizual"), "line 5 (studies.view): unknown view 'vizual'. Did you mean 'vis"),
-        (study("view: gaze"), "needs an `openface` column"),
+        (
+            study("view: vizual"),
+            "line 5 (studies.view): in source, unknown view 'vizual'. Did you mean 'vis",
+        ),
+        (study("view: gaze"), "needs an `openface` or `video` column"),
         (study("params: {dims: 3}"), "line 5 (studies.params.dims): unknown sa parameter 'dims'"),
         (study("params: {dim: 2.5}"), "dim must be a whole number"),
         (study("params: {k: 0}"), "k must be at least 1"),

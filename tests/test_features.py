@@ -15,6 +15,7 @@ from dasuite.features import cues, sound
 from dasuite.features.attributes import DEFAULT_CALCULATORS, summarise
 from dasuite.features.clip import clip_features
 from dasuite.features.frames import Recording
+from dasuite.features.kinds import KINDS
 from dasuite.workers import Workers
 
 
@@ -42,16 +43,14 @@ def test_the_views_have_the_published_sizes():
     assert {view: len(members) for view, members in cues.VIEWS.items()} == sizes
 
 
-def means(modality, path, **part):
-    clip = clip_features(Recording(modality, Path(path), **part), Extraction())
+def means(kind, path, **part):
+    clip = clip_features(Recording(kind, Path(path), **part), Extraction())
     assert not clip.lacking
-    return pd.Series(clip.values[::12], cues.VIEWS[modality])
+    return pd.Series(clip.values[::12], KINDS[kind].cues)
 
 
-def reason(modality, path, **part):
-    return set(
-        clip_features(Recording(modality, Path(path), **part), Extraction()).lacking.values()
-    )
+def reason(kind, path, **part):
+    return set(clip_features(Recording(kind, Path(path), **part), Extraction()).lacking.values())
 
 
 @pytest.mark.filterwarnings("ignore:.*deprecated")
@@ -93,14 +92,14 @@ def test_bad_sound_gets_a_reason():
     assert reason("audio", write_wav("a.wav", np.zeros(16_000))) == {"silent"}
     assert reason("audio", write_wav("a.wav", voice()[:300])) == {"less than 0.1 s of sound"}
     assert "past the end" in reason("audio", write_wav("a.wav", voice()), start=5).pop()
-    for content in (b"", b"not sound at all"):
+    for content, why in ((b"", "the file is empty"), (b"not sound at all", "cannot be decoded")):
         Path("b.mp4").write_bytes(content)
-        assert "cannot be decoded" in reason("audio", "b.mp4").pop()
+        assert why in reason("audio", "b.mp4").pop()
 
 
 def face_vector(frames):
     frames.to_csv("f.csv", index=False)
-    return clip_features(Recording("visual", Path("f.csv")), Extraction()).values
+    return clip_features(Recording("openface", Path("f.csv")), Extraction()).values
 
 
 def test_face_features_do_not_depend_on_the_frame_rate():
@@ -129,7 +128,7 @@ def test_a_bad_openface_file_gets_a_reason():
         (frames.assign(pose_Tx="x"), "row 2, column 'pose_tx': 'x' is not a number"),
     ]:
         spoilt.to_csv("f.csv", index=False)
-        assert why in reason("visual", "f.csv").pop()
+        assert why in reason("openface", "f.csv").pop()
 
 
 def test_extract_writes_the_same_views_as_the_recordings_give(monkeypatch):
@@ -174,8 +173,8 @@ def test_extract_never_overwrites_its_input():
 @needs("rlt")
 def test_real_videos_and_openface_files():
     assert np.isfinite(means("audio", DATA / "rlt/clips/trial_lie_001.mp4")).all()
-    assert reason("visual", DATA / "rlt/openface/trial_truth_041.csv") == {"no face in any frame"}
-    assert reason("visual", DATA / "rlt/openface/trial_truth_004.csv") == {"no gaze columns"}
+    assert reason("openface", DATA / "rlt/openface/trial_truth_041.csv") == {"no face in any frame"}
+    assert reason("openface", DATA / "rlt/openface/trial_truth_004.csv") == {"no gaze columns"}
     path = DATA / "rlt/openface/trial_lie_002.csv"
     every_frame = pd.read_csv(path).query("success == 1")[list(cues.VIEWS["visual"])]
-    assert ((means("visual", path) - every_frame.mean()).abs() < 0.05 * every_frame.std()).all()
+    assert ((means("openface", path) - every_frame.mean()).abs() < 0.05 * every_frame.std()).all()

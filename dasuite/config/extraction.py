@@ -1,13 +1,14 @@
 """The settings that turn recordings into clip features."""
 
 import json
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
 from dasuite.config.base import Model
 
 Calculators = dict[str, list[dict[str, Any]] | None]
+TEXT_MODEL = "Xenova/all-MiniLM-L6-v2"
 
 
 class Extraction(Model):
@@ -15,6 +16,8 @@ class Extraction(Model):
 
     calculators: Calculators | None = None
     face_rate: float = Field(default=10.0, ge=1, le=240)
+    tracker: Literal["auto", "openface", "mediapipe"] = "auto"
+    text_model: str = Field(default=TEXT_MODEL, min_length=1)
 
     @field_validator("calculators", mode="before")
     @classmethod
@@ -32,8 +35,9 @@ class Extraction(Model):
         }
 
     def summary(self) -> str:
-        """The settings that differ from the defaults, as JSON."""
-        return json.dumps(self.model_dump(exclude_defaults=True), sort_keys=True)
+        """The settings that differ from the defaults, as JSON. Features name their own tracker."""
+        changed = self.model_dump(exclude_defaults=True, exclude={"tracker"})
+        return json.dumps(changed, sort_keys=True)
 
 
 def _typed(value: Any) -> Any:

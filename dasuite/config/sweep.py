@@ -75,6 +75,9 @@ class SweepConfig(Model):
             if "name" not in map(str.lower, data):
                 data["name"] = document.path.stem
             config, folder = cls._checked(data, document), document.path.parent
+        if (encoder := folder / portable(config.extraction.text_model)).is_dir():
+            extraction = config.extraction.model_copy(update={"text_model": str(encoder.resolve())})
+            config = config.model_copy(update={"extraction": extraction})
         return config.with_paths(lambda path: (folder / portable(str(path))).resolve())
 
     @classmethod

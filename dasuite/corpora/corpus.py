@@ -1,7 +1,7 @@
 """A corpus: one or more tables, filtered and pooled, with its labels mapped."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +14,7 @@ from dasuite.config.sweep import CorpusSpec
 from dasuite.corpora.table import CorpusTable
 from dasuite.corpora.views import Features
 from dasuite.errors import InputError
+from dasuite.features.cues import tracker_of
 from dasuite.features.extractor import Extractor
 from dasuite.tables.read import MISSING
 from dasuite.text import listing, name_key, nearest_hint
@@ -112,13 +113,13 @@ class Corpus:
                 )
         return np.array([code[name_key(label)] for label in self.labels])
 
-    def feature_names(self, settings: Extraction) -> list[str]:
-        names = (name for table in self.tables for name in table.feature_names(settings))
+    def feature_names(self, settings: Extraction, views: Collection[str] = ()) -> list[str]:
+        names = (name for table in self.tables for name in table.feature_names(settings, views))
         return list(dict.fromkeys(names))
 
     def require(self, names: Sequence[str], settings: Extraction, remedy: str) -> None:
         """Refuse a corpus that has no way to give each of the named features."""
-        own = self.feature_names(settings)
+        own = self.feature_names(settings, _prefixes(names))
         spellings = spellings_in(own, names)
         if absent := [name for name in names if name not in spellings]:
             spare = set(own) - set(spellings.values())
@@ -129,10 +130,20 @@ class Corpus:
                 f"{listing(absent, 3)}.{hint} {remedy}"
             )
 
+    def other_tracker(self, names: Sequence[str], settings: Extraction) -> tuple[Path, str] | None:
+        """A table whose face cues come from another tracker than `names`, and that tracker."""
+        if wanted := tracker_of(names):
+            for table in self.tables:
+                if (own := tracker_of(table.feature_names(settings))) not in (None, wanted):
+                    return table.path, str(own)
+        return None
+
     def features(self, names: Sequence[str], extractor: Extractor) -> Features:
         frames, lacking = [], []
         for table in self.tables:
-            spellings = spellings_in(table.feature_names(extractor.settings), names)
+            spellings = spellings_in(
+                table.feature_names(extractor.settings, _prefixes(names)), names
+            )
             frame, reasons = table.features(list(spellings.values()), extractor)
             frames.append(frame.set_axis(list(spellings), axis=1))
             lacking += reasons
@@ -147,6 +158,10 @@ class Corpus:
     def _label_error(self, clip: int, cause: str) -> InputError:
         path, row = self.origins[clip]
         return next(t.table for t in self.tables if t.path == path).error(row, "label", cause)
+
+
+def _prefixes(names: Sequence[str]) -> set[str]:
+    return {name.partition(".")[0].lower() for name in names}
 
 
 def spellings_in(own: Sequence[str], names: Sequence[str]) -> dict[str, str]:
@@ -188,7 +203,7 @@ def common_extraction(corpora: Sequence[Corpus], asked: Extraction) -> Extractio
     tables = [table for corpus in corpora for table in corpus.tables]
     found = [(table.path, used) for table in tables if (used := table.extraction(asked))]
     for path, used in found:
-        if used != found[0][1]:
+        if used.summary() != found[0][1].summary():
             raise InputError(
                 f"{found[0][0]} and {path} give features under different extraction settings: "
                 f"{found[0][1].summary()} and {used.summary()}. Extract both alike."

@@ -1,18 +1,26 @@
-"""A table of recordings as a table of features."""
+"""A table of recordings as a table of features, as frames, or as a contact sheet."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from dasuite.config.extraction import Extraction
 from dasuite.config.sweep import SweepConfig
 from dasuite.corpora.table import META, SETTINGS_COLUMN, CorpusTable
-from dasuite.errors import InputError
+from dasuite.corpora.views import columns_of, parts_of, resolve, views_of
+from dasuite.errors import InputError, has_extra
 from dasuite.features.attributes import check_calculators
+from dasuite.features.cues import STAND_IN_NOTICE, tracker_of
 from dasuite.features.extractor import Extractor
-from dasuite.text import counted, listing
+from dasuite.features.kinds import KINDS, part_of
+from dasuite.tables.write import replacing
+from dasuite.text import counted, listing, unknown
+from dasuite.workers import WorkerDied
+
+_SEQUENCE_KINDS = {"mel": "mel", "face": "mediapipe"}
 
 
 def extraction_settings(given: str | Path | Mapping[str, Any] | None) -> Extraction:
@@ -25,23 +33,83 @@ def extraction_settings(given: str | Path | Mapping[str, Any] | None) -> Extract
     return settings
 
 
-def feature_table(path: Path, extractor: Extractor) -> pd.DataFrame:
+def feature_table(corpus: CorpusTable, views: Sequence[str], extractor: Extractor) -> pd.DataFrame:
     """Every clip keeps its row. Features that it lacks are blank."""
-    corpus = CorpusTable.read(path)
-    names = corpus.feature_names(extractor.settings) if corpus.has_recordings else []
-    if not names:
-        raise InputError(f"{path}: has no recordings under `audio`, `video` or `openface`.")
+    names, say = _names(corpus, views, extractor), extractor.reporter.say
     values, lacking = corpus.features(names, extractor)
+    if tracker_of(names) == "mediapipe":
+        say(STAND_IN_NOTICE)
+    parts = set(map(part_of, names))
     by_reason: dict[str, list[str]] = {}
     for clip, reasons in zip(corpus.ids, lacking, strict=True):
-        for reason in dict.fromkeys(reasons.values()):
+        for reason in dict.fromkeys(why for part, why in reasons.items() if part in parts):
             by_reason.setdefault(reason, []).append(clip)
     for reason, clips in by_reason.items():
-        extractor.reporter.say(f"{counted(len(clips), 'clip')}, {reason}: {listing(clips, 5)}.")
-    about = {"id": corpus.ids}
-    about |= {n: corpus.column(n) for n in ("label", "speaker") if n in corpus.table.cells}
+        say(f"{counted(len(clips), 'clip')}, {reason}: {listing(clips, 5)}.")
+    if values.isna().all(axis=None):
+        raise InputError(f"{corpus.path}: no clip gives any feature ({listing(by_reason, 3)}).")
+    kept = [name for name in ("label", "speaker", "transcript") if name in corpus.table.cells]
+    about = {"id": corpus.ids} | {name: corpus.column(name) for name in kept}
     about |= {META + name: cells for name, cells in corpus.metadata.items()}
     table = pd.DataFrame(about).reset_index(drop=True)
-    if extractor.settings.model_dump(exclude_defaults=True):
-        table[SETTINGS_COLUMN] = extractor.settings.summary()
+    if (changed := extractor.settings.summary()) != "{}":
+        table[SETTINGS_COLUMN] = changed
     return pd.concat([table, values], axis=1)
+
+
+def _names(corpus: CorpusTable, views: Sequence[str], extractor: Extractor) -> list[str]:
+    asked = [part for view in views for part in parts_of(view)]
+    names = corpus.recordings.feature_names(extractor.settings, asked)
+    if not (names or asked):
+        raise InputError(
+            f"{corpus.path}: has no recordings under `audio`, `video`, `openface` or `opensmile`."
+        )
+    if not asked and tracker_of(names) == "mediapipe" and not has_extra("face"):
+        extractor.reporter.say("Faces are not tracked, since the `face` extra is not installed.")
+        return [name for name in names if not tracker_of([name])]
+    try:
+        wanted = {name for part in asked for name in columns_of(resolve(part, views_of(names)))}
+    except ValueError as error:
+        raise InputError(f"{corpus.path}: {error}") from error
+    return [name for name in names if name in wanted or not asked]
+
+
+def clip_frames(
+    corpus: CorpusTable, view: str, extractor: Extractor
+) -> dict[str, dict[str, np.ndarray]]:
+    if view not in _SEQUENCE_KINDS:
+        raise InputError(unknown("view of frames", view, _SEQUENCE_KINDS))
+    recordings = corpus.recordings.of(_checked_kind(corpus, view), extractor.settings)
+    found = {}
+    for clip, (frames, reason) in zip(corpus.ids, extractor.sequences(recordings), strict=True):
+        if frames:
+            found[clip] = frames
+        else:
+            extractor.reporter.say(f"{clip} is left out: {reason}.")
+    return found
+
+
+def write_preview(corpus: CorpusTable, beside: Path, extractor: Extractor) -> None:
+    from dasuite.features.face import preview
+
+    recordings = corpus.recordings.of(_checked_kind(corpus, "face"), extractor.settings)
+    clips = zip(corpus.ids, recordings, extractor.sequences(recordings), strict=True)
+    for place, (clip, recording, (frames, reason)) in enumerate(clips):
+        seconds = len(frames.get("time", ())) / extractor.settings.face_rate
+        caption = f"{clip}: {reason or f'{seconds:.1f} s tracked'}"
+        needed = {name: frames[name] for name in ("time", "landmarks") if name in frames}
+        extractor.workers.submit(place, preview.strip, caption, recording, needed)
+    strips = dict(extractor.workers.results())
+    for first in range(0, len(strips), preview.CLIPS_A_SHEET):
+        own = [strips[p] for p in range(first, min(first + preview.CLIPS_A_SHEET, len(strips)))]
+        path = beside.with_name(f"{beside.stem}-faces-{first // preview.CLIPS_A_SHEET + 1}.png")
+        with replacing(path) as draft:
+            preview.sheet([row for row in own if not isinstance(row, WorkerDied)]).save(draft)
+        extractor.reporter.say(f"Wrote the contact sheet {path}.")
+
+
+def _checked_kind(corpus: CorpusTable, view: str) -> str:
+    columns = KINDS[kind := _SEQUENCE_KINDS[view]].columns
+    if not corpus.recordings.filled.keys() & columns:
+        raise InputError(f"{corpus.path}: `{view}` needs files under `{'` or `'.join(columns)}`.")
+    return kind

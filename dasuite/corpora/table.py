@@ -1,8 +1,7 @@
 """One corpus table: its clips, its metadata, and its recordings or features."""
 
 import json
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,21 +11,17 @@ import pandas as pd
 
 from dasuite.config.extraction import Extraction
 from dasuite.config.sweep import portable
+from dasuite.corpora.recordings import FILE_COLUMNS, Recordings
 from dasuite.errors import InputError
 from dasuite.features import cues
-from dasuite.features.attributes import attribute_names
 from dasuite.features.extractor import Extractor
-from dasuite.features.frames import Recording
+from dasuite.features.kinds import part_of
 from dasuite.tables.read import MISSING, Table, read_table
-from dasuite.text import counted, find_name, listing, name_key, nearest_hint, unknown
+from dasuite.text import find_name, listing, name_key, nearest_hint, unknown
 
-FILE_COLUMNS = ("audio", "video", "openface", "opensmile")
 RESERVED = ("id", "label", "speaker", *FILE_COLUMNS, "transcript", "start", "end")
 META = "meta."
 SETTINGS_COLUMN = "meta.extraction"
-
-# The columns that can give each modality, the first one filled winning.
-_SOURCES = {"audio": ("audio", "video"), "visual": ("openface",)}
 
 
 def _is_meta(column: str) -> bool:
@@ -56,7 +51,8 @@ class CorpusTable:
             raise InputError(f"{path}: no row meets every condition of `where`.")
         corpus = cls(whole, whole if keep.all() else replace(whole, cells=whole.cells[keep]))
         corpus._check_ids()
-        corpus._check_files()
+        if corpus.has_recordings:
+            corpus.recordings.check()
         return corpus
 
     @property
@@ -125,71 +121,30 @@ class CorpusTable:
             except ValueError as error:
                 cause = "is not as `dasuite extract` wrote it."
                 raise self.table.error(self.rows[0], SETTINGS_COLUMN, cause) from error
-        built_in = any(map(cues.cue_of, self.own_features))
-        return Extraction() if built_in else None
+        if any(cues.cue_of(name) or name.startswith("text.e0") for name in self.own_features):
+            return Extraction()
+        return asked if "transcript" in self.table.cells else None
 
-    def feature_names(self, settings: Extraction) -> list[str]:
-        """Known before any recording is opened."""
-        if not self.has_recordings:
-            return self.own_features
-        attributes = attribute_names(settings.calculators)
-        return [
-            cues.feature_name(cue, attribute)
-            for modality, columns in _SOURCES.items()
-            if any(self.column(column).any() for column in columns)
-            for cue in cues.VIEWS[modality]
-            for attribute in attributes
-        ]
+    @cached_property
+    def recordings(self) -> Recordings:
+        return Recordings(self.table, self.ids)
+
+    def feature_names(self, settings: Extraction, views: Collection[str] = ()) -> list[str]:
+        """Its own or its usual features, and those of `views`. No recording is decoded for this."""
+        lacked = set(views) - set(map(part_of, self.own_features)) if views else set()
+        return self.own_features + self.recordings.feature_names(settings, lacked)
 
     def features(
         self, names: list[str], extractor: Extractor
     ) -> tuple[pd.DataFrame, list[dict[str, str]]]:
-        """The named features, and for each clip the reason for each cue that it lacks."""
-        lacking: list[dict[str, str]] = [{} for _ in self.rows]
-        if not self.has_recordings:
-            return pd.DataFrame(self.table.numbers(names), columns=names, copy=False), lacking
-        needed = {cues.MODALITY[cue] for name in names if (cue := cues.cue_of(name))}
-        recordings = {m: self._recordings(m) for m in cues.MODALITIES if m in needed}
-        found = extractor(each for listed in recordings.values() for each in listed if each)
-        attributes = attribute_names(extractor.settings.calculators)
-        blocks = [pd.DataFrame(index=range(len(self.rows)))]
-        for modality, listed in recordings.items():
-            columns = [cues.feature_name(c, a) for c in cues.VIEWS[modality] for a in attributes]
-            values = np.full((len(listed), len(columns)), np.nan)
-            for place, recording in enumerate(listed):
-                if recording is None:
-                    reason = f"no {' or '.join(_SOURCES[modality])} file"
-                    lacking[place] |= dict.fromkeys(cues.VIEWS[modality], reason)
-                    continue
-                clip = found[recording]
-                if clip.values.size:
-                    values[place] = clip.values
-                lacking[place] |= clip.lacking
-            blocks.append(pd.DataFrame(values, columns=columns))
-        return pd.concat(blocks, axis=1)[names], lacking
-
-    def _file(self, cell: str) -> Path:
-        return self.path.parent / portable(cell)
-
-    def _recordings(self, modality: str) -> list[Recording | None]:
-        choices = zip(*(self.column(column) for column in _SOURCES[modality]), strict=True)
-        cells = [next(filter(None, choice), None) for choice in choices]
-        return [
-            Recording(modality, self._file(cell).resolve(), start, end) if cell else None
-            for cell, (start, end) in zip(cells, self._spans(), strict=True)
-        ]
-
-    def _spans(self) -> list[list[float]]:
-        spans = np.tile([0.0, math.inf], (len(self.rows), 1))
-        for place, column in enumerate(("start", "end")):
-            if column in self.table.cells:
-                given = self.table.numbers([column])[:, 0]
-                spans[:, place] = np.where(np.isnan(given), spans[:, place], given)
-        for row, (start, end) in zip(self.rows, spans, strict=True):
-            if not 0 <= start < end:
-                cause = f"must be at least 0 and before `end`; got {start:g} and {end:g} seconds."
-                raise self.table.error(row, "start", cause)
-        return spans.tolist()
+        """The named features, and for each clip the reason for each part that it lacks."""
+        known = set(self.own_features)
+        own, extracted = [n for n in names if n in known], [n for n in names if n not in known]
+        values = pd.DataFrame(self.table.numbers(own), columns=own, copy=False)
+        if not extracted:
+            return values, [{} for _ in self.rows]
+        more, lacking = self.recordings.features(extracted, extractor)
+        return pd.concat([values, more], axis=1)[names], lacking
 
     def _check_ids(self) -> None:
         repeated = self.ids[self.ids.duplicated()]
@@ -197,28 +152,6 @@ class CorpusTable:
             first = self.rows[self.ids == repeated.iloc[0]][0]
             cause = f"{repeated.iloc[0]!r} is also the id of row {first}. Ids must be unique."
             raise self.table.error(repeated.index[0], "id", cause)
-
-    def _check_files(self) -> None:
-        if not self.has_recordings:
-            return
-        self._spans()
-        for column in FILE_COLUMNS:
-            cells = self.column(column)
-            absent = [(r, cell) for r, cell in cells.items() if cell and not self._is_file(cell)]
-            if absent:
-                row, cell = absent[0]
-                file = self._file(cell)
-                beside = [p.name for p in file.parent.iterdir()] if file.parent.is_dir() else []
-                others = len(absent) - 1
-                more = f" {counted(others, 'other path')} in this column too." if others else ""
-                cause = f"no such file: {file}.{nearest_hint(file.name, beside)}{more}"
-                raise self.table.error(row, column, cause)
-
-    def _is_file(self, cell: str) -> bool:
-        try:
-            return self._file(cell).is_file()
-        except OSError:  # a name too long for the file system
-            return False
 
 
 def _matches(table: Table, asked: str, wanted: Sequence[str]) -> np.ndarray:

@@ -1,6 +1,5 @@
 """Views: named sets of feature columns, and the clips that have them."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,12 +10,19 @@ import pandas as pd
 
 from dasuite.features import cues
 from dasuite.features.attributes import DEFAULT_NAMES
+from dasuite.features.kinds import part_of
 from dasuite.text import find_name, unknown
 
 # A view's columns, by modality.
 View = dict[str, list[str]]
 
-_NEEDS = {"audio": "an `audio` or `video` column", "visual": "an `openface` column"}
+_NEEDS = {
+    **dict.fromkeys(["audio", "mfcc", "egemaps", "is09", "mel"], "an `audio` or `video` column"),
+    **dict.fromkeys(cues.STAND_IN_VIEWS, "an `openface` or `video` column"),
+    "face": "a `video` column",
+    "text": "a `transcript` column",
+    "opensmile": "an `opensmile` column",
+}
 
 
 def matching(names: Sequence[str], pattern: str) -> list[str]:
@@ -34,33 +40,41 @@ def views_of(names: Sequence[str]) -> dict[str, list[str]]:
     """Every view that these columns give. Each is sorted, so column order changes no result."""
     views = defaultdict(list)
     for name in sorted(names, key=lambda name: (name.lower(), name)):
-        cue = cues.cue_of(name)
-        built_in = [view for view, members in cues.VIEWS.items() if cue in members]
+        built_in = cues.VIEWS_OF_CUE.get(cues.cue_of(name) or "", [])
         prefix, dot, _ = name.lower().partition(".")
         for view in dict.fromkeys(["all", *([prefix] if dot and prefix else []), *built_in]):
             views[view].append(name)
     return dict(views)
 
 
+def parts_of(view: str) -> list[str]:
+    return [part.strip().lower() for part in view.split("+")]
+
+
 def resolve(view: str, views: dict[str, list[str]]) -> View:
     """Split `audio+visual` into its modalities. A column that two of them share counts once."""
     modalities: View = {}
     taken: set[str] = set()
-    for part in re.split(r"\s*\+\s*", view):
+    for part in parts_of(view):
         name = find_name(part, views)
-        if name is None and part.lower() in cues.VIEWS:
-            need = _NEEDS[cues.MODALITY[cues.VIEWS[part.lower()][0]]]
+        if name is None and part in _NEEDS:
             raise ValueError(
-                f"the source cannot give the view {part!r}, which needs {need}, or its features. "
-                f"It gives: {', '.join(views)}."
+                f"the view {part!r} needs {_NEEDS[part]}, or its features. "
+                f"Views here: {', '.join(views) or 'none'}."
             )
         if name is None:
-            raise ValueError(unknown("view", part, views))
+            raise ValueError(unknown("view", part, views) + _further(views))
         if not (fresh := [column for column in views[name] if column not in taken]):
             raise ValueError(f"{part!r} adds nothing to the views before it in {view!r}.")
         modalities[name] = fresh
         taken.update(fresh)
     return modalities
+
+
+def _further(views: dict[str, list[str]]) -> str:
+    """Recordings also give views that are listed only once asked for."""
+    has_cues = not {"egemaps", "pose"}.isdisjoint(views)
+    return " Recordings may also give: is09, mel, face, text." if has_cues else ""
 
 
 def columns_of(view: View) -> list[str]:
@@ -93,7 +107,7 @@ class Features:
         reasons = {}
         for clip in np.flatnonzero(blank.any(axis=1)).tolist():
             names = [columns[place] for place in np.flatnonzero(blank[clip]).tolist()]
-            known = (self.lacking[clip].get(cues.cue_of(name) or "") for name in names)
+            known = (self.lacking[clip].get(part_of(name)) for name in names)
             reasons[clip] = " and ".join(dict.fromkeys(filter(None, known))) or (
                 f"no value for {names[0].partition('__')[0]}"
             )

@@ -10,7 +10,9 @@ from dasuite.console import Reporter
 from dasuite.corpora.corpus import Corpus, common_extraction
 from dasuite.errors import InputError
 from dasuite.exporting.model import Model
+from dasuite.features.cues import tracker_of
 from dasuite.features.extractor import Extractor
+from dasuite.features.kinds import KINDS
 from dasuite.text import counted, listing
 from dasuite.workers import Workers
 
@@ -20,7 +22,17 @@ _FAR = 0.5  # in the target's standard deviations
 def predict_table(model: Model, path: Path, workers: Workers, reporter: Reporter) -> pd.DataFrame:
     """A row for every clip. One that lacks the model's features has blanks, and is named."""
     corpus, settings = Corpus.open(CorpusSpec(table=[path])), model.card.extraction
-    if (used := common_extraction([corpus], settings)) != settings:
+    # A table with both videos and OpenFace files is read with the model's own tracker.
+    tracker = tracker_of(model.columns)
+    column = KINDS[tracker].columns[0] if tracker else None
+    can_follow = column in corpus.tables[0].recordings.filled
+    settings = settings.model_copy(update={"tracker": tracker if can_follow else "auto"})
+    if other := corpus.other_tracker(model.columns, settings):
+        raise InputError(
+            f"{path}: gives {other[1]}'s face cues, and the model was fitted on {tracker}'s, which "
+            f"measure different things. Give the table files under `{column}`."
+        )
+    if (used := common_extraction([corpus], settings)).summary() != settings.summary():
         raise InputError(
             f"{path}: was extracted with the settings {used.summary()}, and the model's features "
             f"with {settings.summary()}. Give the recordings instead, or extract them alike."

@@ -1,5 +1,6 @@
 """A clip's frames to its attributes: tsfresh's calculators, and a fast path for our twelve."""
 
+import functools
 import json
 import logging
 from typing import Any
@@ -40,7 +41,12 @@ def summarise(frames: np.ndarray, calculators: Calculators | None) -> tuple[list
 
 
 def attribute_names(calculators: Calculators | None) -> list[str]:
-    return summarise(_ANY_SERIES.T, calculators)[0]
+    return DEFAULT_NAMES if calculators is None else _tsfresh_names(json.dumps(calculators))
+
+
+@functools.cache
+def _tsfresh_names(calculators: str) -> list[str]:
+    return _tsfresh_attributes(_ANY_SERIES, json.loads(calculators))[0]
 
 
 def check_calculators(calculators: Calculators) -> None:

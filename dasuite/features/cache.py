@@ -2,9 +2,11 @@
 
 import functools
 import hashlib
+import io
 import json
 import os
 import sqlite3
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
@@ -14,6 +16,7 @@ import platformdirs
 from dasuite.config.extraction import Extraction
 from dasuite.features.clip import ClipFeatures
 from dasuite.features.frames import Recording
+from dasuite.features.kinds import KINDS
 from dasuite.memo import fingerprint
 
 REVISION = 1  # raise it with any change to what extraction computes
@@ -23,9 +26,7 @@ def cache_folder() -> Path:
     return Path(os.environ.get("DASUITE_CACHE") or platformdirs.user_cache_path("dasuite"))
 
 
-@functools.cache
-def _tool_versions() -> list[str]:
-    return [version(package) for package in ("av", "opensmile", "tsfresh")]
+_version = functools.cache(version)
 
 
 class FeatureCache:
@@ -37,29 +38,37 @@ class FeatureCache:
             PRAGMA journal_mode = wal;
             PRAGMA synchronous = normal;
             CREATE TABLE IF NOT EXISTS files (path TEXT PRIMARY KEY, stamp TEXT, digest TEXT);
-            CREATE TABLE IF NOT EXISTS clips (key TEXT PRIMARY KEY, about TEXT, vector BLOB);
+            CREATE TABLE IF NOT EXISTS clips (
+                key TEXT PRIMARY KEY, lacking TEXT, vector BLOB, sequences BLOB
+            );
         """)
 
     def close(self) -> None:
         self._db.close()
 
     def key(self, recording: Recording, settings: Extraction) -> str:
-        rate = settings.face_rate if recording.modality == "visual" else None
-        part = recording.modality, recording.start, recording.end
-        content = self._digest(recording.path)
-        return fingerprint(REVISION, _tool_versions(), content, part, settings.calculators, rate)
+        kind = KINDS[recording.kind]
+        versions = [_version(package) for package in (*kind.packages, "tsfresh")]
+        files = [recording.path]
+        if recording.kind == "text":
+            from dasuite.features.text import encoder
+
+            files = list(encoder(settings.text_model).files)
+        asked = [getattr(settings, name) for name in kind.depends_on]
+        content = [self._digest(file) for file in files]
+        return fingerprint(REVISION, versions, content, replace(recording, path=Path()), asked)
 
     def get(self, key: str) -> ClipFeatures | None:
-        row = self._db.execute("SELECT about, vector FROM clips WHERE key = ?", [key]).fetchone()
-        if row is None:
-            return None
-        attributes, lacking = json.loads(row[0])
-        return ClipFeatures(attributes, np.frombuffer(row[1], "<f8"), lacking)
+        row = self._db.execute("SELECT lacking, vector FROM clips WHERE key = ?", [key]).fetchone()
+        return ClipFeatures(np.frombuffer(row[1], "<f8"), json.loads(row[0])) if row else None
+
+    def sequences(self, key: str) -> dict[str, np.ndarray]:
+        [packed] = self._db.execute("SELECT sequences FROM clips WHERE key = ?", [key]).fetchone()
+        return dict(np.load(io.BytesIO(packed), allow_pickle=False))
 
     def put(self, key: str, clip: ClipFeatures) -> None:
-        about = json.dumps([clip.attributes, clip.lacking])
-        vector = clip.values.astype("<f8").tobytes()
-        self._db.execute("REPLACE INTO clips VALUES (?, ?, ?)", [key, about, vector])
+        row = key, json.dumps(clip.lacking), clip.values.astype("<f8").tobytes(), clip.sequences
+        self._db.execute("REPLACE INTO clips VALUES (?, ?, ?, ?)", row)
 
     def _digest(self, path: Path) -> str:
         """The file's hash. Hours of video are read again only when the file has been touched."""

@@ -1,5 +1,7 @@
 """The 89 cues, the views that they form, and the names of their features."""
 
+from collections.abc import Iterable
+
 EGEMAPS = (
     "Loudness_sma3",
     "alphaRatio_sma3",
@@ -43,8 +45,31 @@ VIEWS: dict[str, tuple[str, ...]] = {
     "gaze": GAZE,
     "pose": POSE,
 }
-MODALITIES = ("audio", "visual")
-MODALITY = {cue: modality for modality in MODALITIES for cue in VIEWS[modality]}
+
+# Our own tracker's cues only stand in for OpenFace's, so they have names of their own.
+STAND_IN = "mediapipe_"
+STAND_IN_NOTICE = "Face cues are MediaPipe's stand-ins for OpenFace's, and loose for action units."
+# The blendshape nearest in meaning to each action unit of FAU, in that order.
+EXPRESSIONS = (
+    *("browInnerUp", "browOuterUp", "browDown", "eyeWide", "cheekSquint", "eyeSquint"),
+    *("noseSneer", "mouthUpperUp", "mouthSmile", "mouthDimple", "mouthFrown", "mouthShrugLower"),
+    *("mouthStretch", "mouthPress", "mouthLowerDown", "jawOpen", "eyeBlink"),
+)
+STAND_IN_VIEWS = {
+    view: tuple(STAND_IN + cue for cue in own)
+    for view, own in {
+        "visual": EXPRESSIONS + GAZE + POSE,
+        "fau": EXPRESSIONS,
+        "gaze": GAZE,
+        "pose": POSE,
+    }.items()
+}
+VIEWS_OF_CUE = {
+    cue: [view for view, members in views.items() if cue in members]
+    for views in (VIEWS, STAND_IN_VIEWS)
+    for cue in views.get("audio", ()) + views["visual"]
+}
+MODALITY = {cue: views[0] for cue, views in VIEWS_OF_CUE.items()}
 
 _BY_PREFIX = {f"{modality}.{cue}".lower(): cue for cue, modality in MODALITY.items()}
 
@@ -56,3 +81,9 @@ def feature_name(cue: str, attribute: str) -> str:
 def cue_of(feature: str) -> str | None:
     """The built-in cue that a feature column describes, if any."""
     return _BY_PREFIX.get(feature.partition("__")[0].lower())
+
+
+def tracker_of(features: Iterable[str]) -> str | None:
+    """Whose face cues these features describe, if any."""
+    visual = (cue for cue in map(cue_of, features) if cue and MODALITY[cue] == "visual")
+    return next(("mediapipe" if cue.startswith(STAND_IN) else "openface" for cue in visual), None)

@@ -1,10 +1,13 @@
 """An OpenFace CSV file to the 31 visual cues, on one frame rate."""
 
+import functools
+from pathlib import Path
+
 import numpy as np
 
-from dasuite.errors import InputError
+from dasuite.config.extraction import Extraction
 from dasuite.features import cues
-from dasuite.features.frames import Frames, Recording, Unusable
+from dasuite.features.frames import Reading, Recording, Unusable
 from dasuite.tables.read import Table, read_table
 from dasuite.text import listing
 
@@ -14,24 +17,12 @@ _BOOKKEEPING = ("timestamp", "success", "face_id")
 _COLUMNS = {*_BOOKKEEPING, *(cue.lower() for cue in cues.VIEWS["visual"])}
 
 
-def read_openface(recording: Recording, rate: float) -> Frames:
-    try:
-        table = read_table(
-            recording.path,
-            _COLUMNS,
-            as_text=lambda names: (),
-            only=lambda names: [name for name in names if name in _COLUMNS],
-        )
-        return _frames(table, recording, rate)
-    except InputError as error:
-        raise Unusable(str(error).removeprefix(str(recording.path)).strip(",:. ")) from error
-
-
-def _frames(table: Table, recording: Recording, rate: float) -> Frames:
+def read_openface(recording: Recording, settings: Extraction) -> Reading:
+    table = _table(recording.path, recording.path.stat().st_mtime_ns)
     if absent := [name for name in ("timestamp", "success") if name not in table.cells]:
         raise Unusable(f"not OpenFace output for a video: it has no {listing(absent)} column")
-    rows = _sampled_rows(table, recording, rate)
-    frames = Frames()
+    rows = _sampled_rows(table, recording, settings.face_rate)
+    frames = Reading()
     for view in ("fau", "gaze", "pose"):
         names = cues.VIEWS[view]
         if absent := [cue for cue in names if cue.lower() not in table.cells]:
@@ -45,6 +36,19 @@ def _frames(table: Table, recording: Recording, rate: float) -> Frames:
         else:
             frames.lacking |= dict.fromkeys(names, f"its {view} columns are blank")
     return frames
+
+
+@functools.lru_cache(maxsize=1)  # one interview may be cut into many clips
+def _table(path: Path, version: int) -> Table:
+    table = read_table(
+        path, _COLUMNS, lambda _: (), only=lambda names: [n for n in names if n in _COLUMNS]
+    )
+    vectors, angles = list(cues.GAZE[:6]), list(cues.GAZE[6:])
+    if set(vectors) <= set(table.cells) and angles[0] not in table.cells:
+        # Versions before 1.0 wrote no angles. Later ones take them from the mean of the two eyes.
+        gaze = table.numbers(vectors).reshape(-1, 2, 3).mean(axis=1)
+        table.cells[angles] = np.arctan2(gaze[:, :2], -gaze[:, 2:])
+    return table
 
 
 def _sampled_rows(table: Table, recording: Recording, rate: float) -> np.ndarray:

@@ -11,9 +11,19 @@ from dasuite.config.document import Place
 from dasuite.config.sweep import SweepConfig
 from dasuite.corpora import leaks
 from dasuite.corpora.corpus import Corpus, common_extraction
-from dasuite.corpora.views import Features, View, columns_of, matching, narrow, resolve, views_of
+from dasuite.corpora.views import (
+    Features,
+    View,
+    columns_of,
+    matching,
+    narrow,
+    parts_of,
+    resolve,
+    views_of,
+)
 from dasuite.errors import InputError
 from dasuite.evaluation.predictions import Clips
+from dasuite.features.cues import STAND_IN_NOTICE, cue_of, tracker_of
 from dasuite.features.extractor import Extractor
 from dasuite.search.problem import Inputs
 from dasuite.text import counted, find_name, listing, nearest_hint, unknown
@@ -47,7 +57,7 @@ class Pair:
         self.codes = {"source": source.codes(self.classes), "target": target.codes(self.classes)}
         self.positive = self._positive()
         self.extraction = common_extraction([source, target], config.extraction)
-        self._views = views_of(self._feature_names())
+        self._check_features()
         self._columns: dict[str, None] = {}
         self._features: dict[str, Features] = {}
         if config.select == "oracle" and self.codes["target"].max() < 0:
@@ -59,10 +69,21 @@ class Pair:
 
     def view(self, name: str, place: Place) -> View:
         """Resolve a view, and note that its features are needed."""
+        config = self.config
+        names = self.source.feature_names(config.extraction, parts_of(name))
         try:
-            view = resolve(name, self._views)
+            view = resolve(name, views_of(narrow(names, config.features, config.ignore)))
         except ValueError as error:
-            raise self.config.error(place, str(error)) from error
+            raise config.error(place, f"in {self.source.name}, {error}") from error
+        for corpus in self.corpora.values():
+            if other := corpus.other_tracker(columns_of(view), config.extraction):
+                raise config.error(
+                    place,
+                    f"{name!r} would mix face trackers: {self.source.tables[0].path} gives "
+                    f"{tracker_of(columns_of(view))}'s cues and {other[0]} gives {other[1]}'s, "
+                    "which measure different things. Give both corpora `openface` files, or track "
+                    "both from `video` with `extraction: {tracker: mediapipe}`.",
+                )
         remedy = "Choose another view, or leave them out with `ignore:`."
         self.target.require(columns_of(view), self.config.extraction, remedy)
         self._columns |= dict.fromkeys(columns_of(view))
@@ -75,6 +96,8 @@ class Pair:
     def prepare(self, view: View, alongside: Sequence[View]) -> Prepared:
         """Keep the clips that have `view`, and every view `alongside` it."""
         name, notices = "+".join(view), self._notices()
+        if tracker_of(columns_of(view)) == "mediapipe":
+            notices.append(STAND_IN_NOTICE)
         undefined = set().union(*(features.undefined() for features in self._features.values()))
         if dropped := [column for column in columns_of(view) if column in undefined]:
             notices.append(
@@ -139,9 +162,10 @@ class Pair:
             raise self.config.error(["positive"], cause)
         return self.classes.index(name)
 
-    def _feature_names(self) -> list[str]:
+    def _check_features(self) -> None:
         config = self.config
-        names = self.source.feature_names(config.extraction)
+        asked = [part for study in config.studies for view in study.view for part in parts_of(view)]
+        names = self.source.feature_names(config.extraction, asked)
         for pattern in config.features:
             if not matching(names, pattern):
                 cause = f"{pattern!r} matches no numeric column of {self.source.files}."
@@ -154,7 +178,6 @@ class Pair:
         vouched = {name.lower() for name in config.features}
         for table in self.source.tables:
             leaks.check_columns(table, [name for name in chosen if name.lower() not in vouched])
-        return chosen
 
     def _notices(self) -> list[str]:
         notices = [
@@ -165,7 +188,7 @@ class Pair:
         ours, theirs = (c.feature_names(self.config.extraction) for c in self.corpora.values())
         known = {name.lower() for name in ours}
         usable = narrow(theirs, self.config.features, self.config.ignore)
-        if spare := [name for name in usable if name.lower() not in known]:
+        if spare := [name for name in usable if name.lower() not in known and not cue_of(name)]:
             notices.append(f"Not used, since only {self.target.name} has it: {listing(spare, 3)}.")
         if self.positive is None and len(self.classes) == 2:
             notices.append("No `positive:` class is named, so ROC curves show the mean of both.")

@@ -1,4 +1,4 @@
-"""A CSV, TSV, Excel or Parquet file as named columns whose cells know their place."""
+"""A CSV, TSV, Excel, ARFF or Parquet file as named columns whose cells know their place."""
 
 import io
 import itertools
@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from dasuite.errors import InputError
+from dasuite.tables.arff import arff_as_tsv
 from dasuite.tables.layout import find_layout
 from dasuite.tables.write import unguard
 from dasuite.text import name_key
@@ -120,6 +121,8 @@ def read_table(
 
 
 def _open_text(path: Path) -> TextIO:
+    if path.suffix.lower() == ".arff":
+        return io.StringIO(arff_as_tsv(path))
     if path.suffix.lower() not in _EXCEL:
         return path.open(encoding="utf-8-sig")
     from python_calamine import CalamineError

@@ -15,6 +15,7 @@ import psutil
 class Cost(NamedTuple):
     seconds: float
     gigabytes: float
+    largest: float
 
     def __str__(self) -> str:
         return f"{self.seconds:6.1f} s  {self.gigabytes:.2f} GB"
@@ -22,14 +23,15 @@ class Cost(NamedTuple):
 
 def measure(command: Sequence[str | Path], folder: Path) -> Cost:
     """Memory is the sum of resident sizes, which counts shared libraries once a process."""
-    peak, ended = 0, threading.Event()
+    peak, largest, ended = 0, 0, threading.Event()
 
     def watch(process: psutil.Popen) -> None:
-        nonlocal peak
+        nonlocal peak, largest
         while not ended.wait(0.25):
             with contextlib.suppress(psutil.Error):
                 family = [process, *process.children(recursive=True)]
-                peak = max(peak, sum(member.memory_info().rss for member in family))
+                sizes = [member.memory_info().rss for member in family]
+                peak, largest = max(peak, sum(sizes)), max(largest, *sizes)
 
     folder.mkdir(exist_ok=True)
     with tempfile.TemporaryFile() as log:
@@ -42,4 +44,4 @@ def measure(command: Sequence[str | Path], folder: Path) -> Cost:
         if status:
             log.seek(0)
             raise SystemExit(f"{command} failed:\n{log.read().decode()[-3000:]}")
-    return Cost(seconds, peak / 1e9)
+    return Cost(seconds, peak / 1e9, largest / 1e9)

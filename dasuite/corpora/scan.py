@@ -1,0 +1,160 @@
+"""A corpus table from a folder's file names."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from dasuite.console import Reporter
+from dasuite.corpora.recordings import FILE_COLUMNS
+from dasuite.errors import InputError
+from dasuite.text import counted, listing
+
+_ENDINGS = {
+    "video": "3gp avi flv m2ts m4v mkv mov mp4 mpeg mpg mts mxf webm wmv",
+    "audio": "aac aif aiff amr au flac m4a mp3 oga ogg opus sph wav wma",
+    "opensmile": "arff",
+    "transcript": "txt",
+}
+_COLUMN_OF = {f".{end}": column for column, ends in _ENDINGS.items() for end in ends.split()}
+_PRECEDENCE = ("video", "audio", "openface", "opensmile", "transcript")
+_TOKEN = re.compile(r"(\{[^{}]*\}|\*\*/|[*?{}])")
+_FIELD = re.compile(r"\{([A-Za-z_][A-Za-z0-9_]*)(?::([1-9]\d?))?\}")
+_WILDCARDS = {"**/": "(?:.*/)?", "*": "[^/]*", "?": "[^/]"}
+_MOST_TOKENS = 24
+
+
+def compile_pattern(pattern: str) -> re.Pattern[str]:
+    """It matches a path's end, in any case. `{name}` is a column, and `{name:2}` two letters."""
+    pieces = _TOKEN.split(pattern.replace("\\", "/").removeprefix("./"))
+    if len(pieces) // 2 > _MOST_TOKENS:
+        raise InputError(f"The pattern exceeds the limit of {_MOST_TOKENS} fields and wildcards.")
+    parts, seen = [], set()
+    for place, piece in enumerate(pieces):
+        if place % 2 == 0 or piece in _WILDCARDS:
+            parts.append(_WILDCARDS[piece] if place % 2 else re.escape(piece))
+            continue
+        field = _FIELD.fullmatch(piece)
+        if field is None or (name := field[1].lower()) in (*FILE_COLUMNS, "transcript"):
+            raise InputError(
+                f"In the pattern {pattern!r}, {piece!r} is not a field. Write one as {{label}}, or "
+                "as {speaker:2} for two characters, with a name that no file column has."
+            )
+        length = f"{{{field[2]}}}" if field[2] else "+?"
+        parts.append(f"(?P={name})" if name in seen else f"(?P<{name}>[^/]{length})")
+        seen.add(name)
+    return re.compile(f"(?:.*/)?{''.join(parts)}", re.IGNORECASE)
+
+
+def scan_folder(
+    folder: Path, pattern: str, also: Sequence[Path], home: Path, reporter: Reporter
+) -> pd.DataFrame:
+    """A row for each file that matches, with the files of the same name that go with it.
+
+    Paths are relative to `home`, where the table will stand.
+    """
+    matcher = compile_pattern(pattern)
+    files = {file: _column(file) for root in (folder, *also) for file in _walk(root)}
+    inside = {f: f.relative_to(folder).as_posix() for f in files if f.is_relative_to(folder)}
+    matches = {file: matcher.fullmatch(name) for file, name in inside.items() if files[file]}
+    matched = {file: match.groupdict() for file, match in matches.items() if match}
+    if not matched:
+        examples = listing((name for file, name in inside.items() if files[file]), 3) or "none"
+        raise InputError(
+            f"{folder}: no recording matches {pattern!r}. Recordings there: {examples}."
+        )
+    # A loose pattern also matches the companions, which must not become clips of their own.
+    leading = min((files[file] or "" for file in matched), key=_PRECEDENCE.index)
+    stems = {file.stem.lower() for file in matched if files[file] == leading}
+    clips = [
+        file
+        for file in matched
+        if files[file] == leading or (files[file] == "audio" and file.stem.lower() not in stems)
+    ]
+    paired = _pair(clips, {file: column for file, column in files.items() if column})
+
+    rows = []
+    for clip in clips:
+        row = {"id": clip.stem} | matched[clip]
+        for column, file in paired[clip].items():
+            is_text = column == "transcript"
+            row[column] = _text(file) if is_text else Path(os.path.relpath(file, home)).as_posix()
+        rows.append(row)
+    table = pd.DataFrame(rows).fillna("")
+    if table["id"].duplicated().any():
+        table["id"] = [inside[clip] for clip in clips]
+    used = {file for own in paired.values() for file in own.values()}
+    _say_what_is_left(
+        table, [f for f, column in files.items() if column and f not in used], reporter
+    )
+    return table
+
+
+def _walk(root: Path) -> Iterator[Path]:
+    if not root.is_dir():
+        raise InputError(f"{root}: no such folder.")
+    for parent, folders, names in os.walk(root):
+        folders[:] = sorted(n for n in folders if not n.startswith((".", "__")) and n != "mlruns")
+        yield from (Path(parent, name) for name in sorted(names) if not name.startswith("."))
+
+
+def _column(file: Path) -> str | None:
+    """The corpus table's column for a file. A CSV file is known by its header."""
+    if file.suffix.lower() != ".csv":
+        return _COLUMN_OF.get(file.suffix.lower())
+    with file.open("rb") as content:
+        header = content.read(400).lower()
+    if b"timestamp" in header and b"success" in header:
+        return "openface"
+    return "opensmile" if b"frametime" in header or b"_sma" in header else None
+
+
+def _pair(clips: Sequence[Path], files: dict[Path, str]) -> dict[Path, dict[str, Path]]:
+    """Files go together by name. Among namesakes, the two must be each other's nearest."""
+
+    def nearest(path: Path, candidates: Sequence[Path]) -> Path | None:
+        shared = [len(set(path.parent.parts) & set(each.parent.parts)) for each in candidates]
+        return candidates[shared.index(max(shared))] if shared.count(max(shared)) == 1 else None
+
+    paired = {clip: {files[clip]: clip} for clip in clips}
+    owners: dict[str, list[Path]] = defaultdict(list)
+    companions: dict[tuple[str, str], list[Path]] = defaultdict(list)
+    for file, column in files.items():
+        stem = file.stem.lower()
+        (owners[stem] if file in paired else companions[stem, column]).append(file)
+    for (stem, column), candidates in companions.items():
+        for clip in owners[stem]:
+            if (own := nearest(clip, candidates)) and nearest(own, owners[stem]) == clip:
+                paired[clip].setdefault(column, own)
+    return paired
+
+
+def _text(file: Path) -> str:
+    try:
+        return " ".join(file.read_text(encoding="utf-8-sig").split())
+    except UnicodeDecodeError as error:
+        raise InputError(f"{file}: not UTF-8 text. Save this transcript as UTF-8.") from error
+
+
+def _say_what_is_left(table: pd.DataFrame, unused: Sequence[Path], reporter: Reporter) -> None:
+    if "label" in table:
+        counts = table["label"].value_counts().sort_index()
+        reporter.say(f"Labels: {listing(f'{label} ({n})' for label, n in counts.items())}.")
+    for column in table.columns.intersection([*FILE_COLUMNS, "transcript"]):
+        if len(without := table["id"][table[column] == ""]):
+            reporter.say(
+                f"{counted(len(without), 'clip')} with no {column}: {listing(without, 5)}."
+            )
+    if unused:
+        reporter.say(
+            f"{counted(len(unused), 'file')} matched neither the pattern nor one clip's name: "
+            f"{listing(unused, 5)}."
+        )
+    if "speaker" not in table:
+        reporter.say(
+            "The pattern has no {speaker}. Add a `speaker` column if anyone is in several clips, "
+            "or a model can score well by recognising them."
+        )

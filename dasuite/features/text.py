@@ -1,0 +1,108 @@
+"""Sentence embeddings of transcripts, by an ONNX model from Hugging Face or a folder."""
+
+import functools
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+
+from dasuite.config.extraction import TEXT_MODEL, Extraction
+from dasuite.console import Reporter
+from dasuite.errors import InputError, require_extra
+from dasuite.features.frames import Reading, Recording
+
+_NETWORKS = ("onnx/model.onnx", "model.onnx")
+_TOKENS_AT_ONCE = 256
+
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+
+class Encoder:
+    def __init__(self, name: str) -> None:
+        require_extra("text", "The view `text`")
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        folder = Path(name) if Path(name).is_dir() else _from_hub(name)
+        network = next((folder / file for file in _NETWORKS if (folder / file).is_file()), None)
+        if network is None or not (folder / "tokenizer.json").is_file():
+            raise InputError(
+                f"The text model {name!r} needs tokenizer.json and {' or '.join(_NETWORKS)}. "
+                f"Name an ONNX export of it, as {TEXT_MODEL} is."
+            )
+        self.files = network, folder / "tokenizer.json"
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        self._session = onnxruntime.InferenceSession(network, options, ["CPUExecutionProvider"])
+        tokenizer = Tokenizer.from_file(str(self.files[1])).compile()
+        self._encode = functools.partial(tokenizer.encode, padding=None, truncation=None)
+        marked, plain = (list(self._encode("a", add_special_tokens=on).ids) for on in (True, False))
+        start = marked.index(plain[0])
+        self._opening, self._closing = marked[:start], marked[start + len(plain) :]
+        pooling = folder / "1_Pooling" / "config.json"
+        settings = json.loads(pooling.read_bytes()) if pooling.is_file() else {}
+        self._first_token_only = bool(settings.get("pooling_mode_cls_token"))
+        self.width = len(self("text"))
+
+    def __call__(self, text: str) -> np.ndarray:
+        """A unit vector. A long text is read in pieces, which count by their length."""
+        opening, closing = self._opening, self._closing
+        body = self._encode(text, add_special_tokens=False).ids
+        count = max(1, -(-len(body) // (_TOKENS_AT_ONCE - len(opening) - len(closing))))
+        pieces = [
+            np.r_[opening, piece, closing].astype(np.int64) for piece in np.array_split(body, count)
+        ]
+        total = np.sum([len(piece) * self._pooled(piece) for piece in pieces], axis=0)
+        return total / np.linalg.norm(total)
+
+    def _pooled(self, ids: np.ndarray) -> np.ndarray:
+        given = {"input_ids": ids, "attention_mask": np.ones_like(ids)}
+        inputs = {
+            each.name: given.get(each.name, np.zeros_like(ids))[np.newaxis]
+            for each in self._session.get_inputs()
+        }
+        tokens = np.atleast_2d(self._session.run(None, inputs)[0][0]).astype(float)
+        return tokens[0] if self._first_token_only else tokens.mean(axis=0)
+
+
+encoder = functools.lru_cache(maxsize=1)(Encoder)
+
+
+def read_text(recording: Recording, settings: Extraction) -> Reading:
+    return Reading(vector=encoder(settings.text_model)(recording.text))
+
+
+def _from_hub(name: str) -> Path:
+    """The model's folder. Hugging Face is contacted only if this machine lacks the model."""
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.errors import EntryNotFoundError
+
+    try:
+        if isinstance(kept := try_to_load_from_cache(name, "tokenizer.json"), str):
+            return Path(kept).parent
+        Reporter().say(f"Downloading the text model {name} from huggingface.co.")
+        # The tokenizer comes last, since it marks the download as whole.
+        networks = (_optional(name, file) for file in _NETWORKS)
+        if not any(networks):
+            return Path(os.devnull)
+        _optional(name, "1_Pooling/config.json")
+        return Path(hf_hub_download(name, "tokenizer.json")).parent
+    except (OSError, ValueError, EntryNotFoundError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(
+            f"The text model {name!r} is no folder, and could not be had from Hugging Face: {cause}"
+        ) from error
+
+
+def _optional(name: str, file: str) -> bool:
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import RemoteEntryNotFoundError
+
+    try:
+        return bool(hf_hub_download(name, file))
+    except RemoteEntryNotFoundError:
+        return False

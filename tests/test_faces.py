@@ -1,0 +1,178 @@
+"""Face tracking. The videos are rearranged here from the pictures of real ones."""
+
+import functools
+import http.server
+import shutil
+import threading
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import DATA, needs, openface_frames, planned, refusal, voice, write_wav
+from PIL import Image
+
+import dasuite
+from dasuite.config.extraction import Extraction
+from dasuite.features import cues
+from dasuite.features.clip import clip_features
+from dasuite.features.face import layout, models
+from dasuite.features.face.reader import read_face
+from dasuite.features.frames import Recording
+
+pytestmark = [needs("face-models"), needs("talking-faces")]
+TALKERS = sorted((DATA / "talking-faces").glob("*.mpg"))
+
+
+@pytest.fixture(autouse=True)
+def _models(monkeypatch):
+    monkeypatch.setenv(models.FOLDER_VARIABLE, str(DATA / "face-models"))
+
+
+@functools.cache
+def talker(number):
+    with av.open(TALKERS[number]) as media:
+        return np.array([frame.to_ndarray(format="rgb24") for frame in media.decode(video=0)])
+
+
+def write_video(path, pictures, times=None, rotation=0, **options):
+    with av.open(path, "w", options=options) as media:
+        stream = media.add_stream("libx264", 25, {"crf": "14", "preset": "ultrafast"})
+        stream.height, stream.width = pictures[0].shape[:2]
+        stream.codec_context.time_base = Fraction(1, 1000)
+        if rotation:
+            stream.set_display_rotation(rotation)
+        for place, picture in enumerate(pictures):
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), format="rgb24")
+            frame.pts = round(1000 * (place / 25 if times is None else times[place]))
+            media.mux(stream.encode(frame))
+        media.mux(stream.encode())
+    return Path(path)
+
+
+def tracked(path, **part):
+    return read_face(Recording("mediapipe", Path(path), **part), Extraction()).sequences
+
+
+def reason(kind, path):
+    return set(clip_features(Recording(kind, Path(path)), Extraction()).lacking.values()).pop()
+
+
+def test_rotation_a_varying_frame_rate_and_a_cut_change_nothing():
+    plain = tracked(write_video("plain.mp4", talker(0)))
+    np.testing.assert_allclose(plain["time"], np.arange(30) / 10)
+    assert plain["texture"].shape == (30, 48, 48)
+    sideways = write_video("phone.mp4", np.rot90(talker(0), 1, axes=(1, 2)), rotation=-90)
+    kept = [place for place in range(75) if place < 30 or place % 5 in (0, 2)]
+    uneven = write_video("uneven.mp4", talker(0)[kept], np.array(kept) / 25)
+    for video in (sideways, uneven):
+        np.testing.assert_allclose(
+            tracked(video)["landmarks"][:29], plain["landmarks"][:29], atol=0.01
+        )
+    part = tracked("plain.mp4", start=2.2, end=2.8)
+    np.testing.assert_allclose(part["landmarks"], plain["landmarks"][22:28], atol=0.01)
+
+
+def test_tilting_the_picture_changes_the_roll_and_not_the_aligned_face():
+    turned = [np.asarray(Image.fromarray(picture).rotate(-20)) for picture in talker(1)[:25]]
+    plain, tilted = (tracked(write_video("v.mp4", own)) for own in (talker(1)[:25], turned))
+    assert np.degrees(tilted["cues"] - plain["cues"])[:, -1].mean() == pytest.approx(20, abs=2)
+    np.testing.assert_allclose(tilted["shape"], plain["shape"], atol=0.02)
+    assert np.corrcoef(tilted["texture"].ravel(), plain["texture"].ravel())[0, 1] > 0.9
+
+
+def test_one_face_is_followed_even_when_it_comes_late_and_vanishes_for_a_while():
+    main, other = talker(0).copy(), np.zeros_like(talker(1))
+    main[:8] = main[35:50] = 0
+    other[:, 30:260, 36:324] = [Image.fromarray(p).resize((288, 230)) for p in talker(1)]
+    found = tracked(write_video("two.mp4", np.concatenate([other, main], axis=2)))
+    assert found["landmarks"][..., 0].min() > 0.5
+    assert 19 <= len(found["time"]) <= 21
+
+
+def test_bad_videos_get_a_reason():
+    write_video("dark.mp4", np.zeros((20, 64, 64, 3), np.uint8))
+    assert reason("mediapipe", "dark.mp4") == "no face in any frame"
+    assert reason("audio", "dark.mp4") == "no sound track"
+    assert reason("mediapipe", write_wav("a.wav", voice())) == "no video track"
+    for options in ({}, {"movflags": "faststart"}):
+        whole = write_video("v.mp4", talker(0), **options).read_bytes()
+        Path("cut.mp4").write_bytes(whole[: len(whole) // 2])
+        assert "cut short" in reason("mediapipe", "cut.mp4")
+
+
+@needs("rlt")
+def test_pose_and_landmarks_agree_with_openfaces():
+    ours = tracked(DATA / "rlt/clips/trial_lie_001.mp4")
+    theirs = pd.read_csv(DATA / "rlt/openface/trial_lie_001.csv").iloc[::3][: len(ours["time"])]
+    for cue in ("pose_Ry", "pose_Rz", "pose_Tx", "gaze_angle_x"):
+        own = ours["cues"][:, cues.VIEWS["visual"].index(cue)]
+        assert np.corrcoef(own, theirs[cue])[0, 1] > 0.75, cue
+    sample = pd.read_csv(DATA / "format-samples/openface/of0x_no_face_id_no_gaze_angle.csv")
+    points = sample.rename(columns=str.strip).filter(regex=r"^[xy]_\d+$").mean().to_numpy()
+    shapes = [points[:68] + 1j * points[68:], tracked(TALKERS[0])["shape"].mean(axis=0) @ [1, 1j]]
+    first, second = ((s - s.mean()) / np.linalg.norm(s - s.mean()) for s in shapes)
+    assert len(layout.LANDMARKS_68) == 68
+    assert abs(np.vdot(first, second)) > 0.985
+
+
+def test_from_videos_to_predictions_with_trackers_kept_apart():
+    Path("videos").mkdir()
+    for number in range(4):
+        for part in range(3):
+            pictures = talker(number)[20 * part : 20 * part + 15]
+            write_video(f"videos/s{number}_{'ab'[number % 2]}_{part}.mp4", pictures)
+    table = dasuite.scan("videos", "{speaker}_{label}_{part}.mp4", "corpus.csv", quiet=True)
+    features = dasuite.extract("corpus.csv", "f.csv", views=["visual"], preview=True, quiet=True)
+    assert features.filter(like="visual.mediapipe_").shape == (12, 372)
+    assert Image.open("f-faces-1.png").height > 12 * 100
+
+    config = {
+        "name": "faces",
+        "source": {"table": "corpus.csv", "where": {"part": [0, 1]}},
+        "target": {"table": "corpus.csv", "where": {"part": 2}},
+        "folds": 2,
+        "studies": [{"method": "knn", "view": ["visual", "face"], "params": {"k": 1}}],
+    }
+    assert dasuite.sweep(config, quiet=True).studies["target/accuracy"][1] == 1
+    dasuite.export("faces", study="visual", model="model", quiet=True)
+    answers = dasuite.predict("model", "corpus.csv", quiet=True)
+
+    for clip in range(12):
+        openface_frames(seed=clip).to_csv(f"{clip}.csv")
+    table.assign(openface=[f"{clip}.csv" for clip in range(12)]).to_csv("both.csv", index=False)
+    pd.testing.assert_frame_equal(dasuite.predict("model", "both.csv", quiet=True), answers)
+    pd.read_csv("both.csv").drop(columns="video").to_csv("files.csv")
+    with pytest.raises(dasuite.InputError, match="gives openface's face cues"):
+        dasuite.predict("model", "files.csv", quiet=True)
+    config["source"]["table"] = "both.csv"
+    assert "`extraction: {tracker: mediapipe}`" in refusal(config)
+    assert len(planned(config | {"extraction": {"tracker": "mediapipe"}})) == 2
+
+
+def test_models_are_downloaded_once_announced_and_checked(monkeypatch, tmp_path, capsys):
+    for name, (address, _) in models._FILES.items():
+        Path("site", address).mkdir(parents=True)
+        shutil.copyfile(DATA / "face-models" / name, served := Path("site", address, name))
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path / "site")
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        monkeypatch.setattr(models, "PUBLISHER", f"http://127.0.0.1:{server.server_port}/")
+        monkeypatch.setenv("DASUITE_CACHE", str(tmp_path / "cache"))
+        monkeypatch.setenv(models.FOLDER_VARIABLE, "site")
+        with pytest.raises(dasuite.InputError, match="no such file"):
+            models.fetch_models()
+        monkeypatch.delenv(models.FOLDER_VARIABLE)
+        whole = served.read_bytes()
+        served.write_bytes(whole[:-1])
+        with pytest.raises(dasuite.InputError, match="does not have the SHA-256"):
+            models.fetch_models()
+        assert [file.name for file in models.model_folder().iterdir()] == [models.LANDMARKER]
+        served.write_bytes(whole)
+        models.fetch_models()
+        server.shutdown()
+    assert capsys.readouterr().err.count("Downloading a face model") == 3
+    models.fetch_models()
+    assert (models.model_folder() / models.DETECTOR).read_bytes() == whole
