@@ -186,11 +186,11 @@ def extract(
 
     `preview` draws contact sheets of the tracked faces beside `output`.
     """
-    from dasuite.corpora.extract import feature_table, write_preview
-
     if output is not None:
         check_output(Path(output), [Path(corpus)], table=True)
     with _extracting(corpus, settings, workers, quiet) as (table, extractor):
+        from dasuite.corpora.extract import feature_table, write_preview
+
         features = feature_table(table, [views] if isinstance(views, str) else views, extractor)
         _written(features, output, extractor.reporter)
         if preview:
@@ -207,9 +207,9 @@ def frames(
     quiet: bool = False,
 ) -> "dict[str, dict[str, np.ndarray]]":
     """The frames behind the view `mel` or `face`: for each clip that has it, named arrays."""
-    from dasuite.corpora.extract import clip_frames
-
     with _extracting(corpus, settings, workers, quiet) as (table, extractor):
+        from dasuite.corpora.extract import clip_frames
+
         return clip_frames(table, view, extractor)
 
 
@@ -217,12 +217,13 @@ def frames(
 def _extracting(
     corpus: str | Path, settings: Settings, workers: int | None, quiet: bool
 ) -> "Iterator[tuple[CorpusTable, Extractor]]":
-    from dasuite.corpora.extract import extraction_settings
-    from dasuite.corpora.table import CorpusTable
-    from dasuite.features.extractor import Extractor
-
-    chosen, table = extraction_settings(settings), CorpusTable.read(Path(corpus))
     with Workers(workers) as pool:
+        pool.warm_up("dasuite.features.openface")
+        from dasuite.corpora.extract import extraction_settings
+        from dasuite.corpora.table import CorpusTable
+        from dasuite.features.extractor import Extractor
+
+        chosen, table = extraction_settings(settings), CorpusTable.read(Path(corpus))
         yield table, Extractor(chosen, pool, Reporter(quiet))
 
 

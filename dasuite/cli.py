@@ -1,5 +1,6 @@
 """The command line."""
 
+import gc
 import signal
 import sys
 from pathlib import Path
@@ -199,3 +200,5 @@ def main() -> None:
     except (InputError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
+    finally:
+        gc.freeze()  # or Python spends up to a second collecting objects on its way out

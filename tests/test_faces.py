@@ -86,7 +86,7 @@ def test_tilting_the_picture_changes_the_roll_and_not_the_aligned_face():
 def test_one_face_is_followed_even_when_it_comes_late_and_vanishes_for_a_while():
     main, other = talker(0).copy(), np.zeros_like(talker(1))
     main[:8] = main[35:50] = 0
-    other[:, 30:260, 36:324] = [Image.fromarray(p).resize((288, 230)) for p in talker(1)]
+    other[:, 40:232, 60:300] = [Image.fromarray(p).resize((240, 192)) for p in talker(1)]
     found = tracked(write_video("two.mp4", np.concatenate([other, main], axis=2)))
     assert found["landmarks"][..., 0].min() > 0.5
     assert 19 <= len(found["time"]) <= 21

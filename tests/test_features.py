@@ -11,7 +11,7 @@ from hypothesis.extra.numpy import arrays
 
 import dasuite
 from dasuite.config.extraction import Extraction
-from dasuite.features import cues, sound
+from dasuite.features import cues, sound, speech
 from dasuite.features.attributes import DEFAULT_CALCULATORS, summarise
 from dasuite.features.clip import clip_features
 from dasuite.features.frames import Recording
@@ -63,6 +63,18 @@ def test_egemaps_cues_are_opensmiles_own():
     )
     theirs = smile.process_file("a.wav").astype(float).mean()
     np.testing.assert_allclose(means("audio", "a.wav")[theirs.index], theirs, rtol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["egemaps", "mfcc"])
+@pytest.mark.parametrize("seconds", [9, 10, 11.5])
+def test_a_long_recording_read_in_pieces_gives_the_frames_of_the_whole(monkeypatch, name, seconds):
+    syllables = [
+        voice(120 + 9 * n, 0.5, seed=n) * np.hanning(8000) for n in range(int(2 * seconds))
+    ]
+    signal = np.concatenate(syllables).astype(np.float32)[np.newaxis]
+    whole = speech.descriptors(name, signal)
+    monkeypatch.setattr(speech, "PIECE_SECONDS", 4)
+    assert np.isclose(speech.descriptors(name, signal), whole, rtol=1e-4, atol=1e-4).mean() > 0.999
 
 
 def test_mfcc_zero_alone_follows_loudness():
@@ -124,6 +136,7 @@ def test_a_bad_openface_file_gets_a_reason():
     for spoilt, why in [
         (frames.assign(success=0), "no face in any frame"),
         (frames.drop(columns=list(cues.GAZE)), "no gaze columns"),
+        (frames.head(4), "tracked too briefly"),
         (frames.drop(columns="timestamp"), "no timestamp column"),
         (frames.assign(pose_Tx="x"), "row 2, column 'pose_tx': 'x' is not a number"),
     ]:

@@ -129,6 +129,10 @@ def test_transcripts_join_a_tables_own_features(encoder):
 )
 def test_openface_files_of_every_version(name, lacks):
     path = SAMPLES / "openface" / f"{name}.csv"
+    if name.startswith("of0x"):
+        assert "lacks real timestamps" in read("openface", path).lacking["pose_Rx"]
+        frames = pd.read_csv(path, skipinitialspace=True)
+        frames.assign(timestamp=frames["frame"] / 30).to_csv(path := Path("mended.csv"))
     clip = clip_features(Recording("openface", path), Extraction(face_rate=240))
     assert set(clip.lacking.values()) == lacks
     frames = pd.read_csv(path, skipinitialspace=True).query("success == 1")
@@ -171,7 +175,7 @@ def test_opensmile_files_by_clip_and_by_frame():
     with pytest.raises(dasuite.InputError, match="use it as the corpus table"):
         smile_features("egemaps_emodb_with_class.arff")
     corpus = CorpusTable.read(SAMPLES / "opensmile/egemaps_emodb_with_class.arff")
-    assert (len(corpus.ids), len(corpus.own_features), corpus.labels.nunique()) == (535 - 1, 88, 7)
+    assert (len(corpus.ids), len(corpus.own_features), corpus.labels.nunique()) == (535, 88, 7)
 
 
 def test_one_opensmile_file_can_hold_every_clip():

@@ -46,7 +46,7 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
         length = f"{{{field[2]}}}" if field[2] else "+?"
         parts.append(f"(?P={name})" if name in seen else f"(?P<{name}>[^/]{length})")
         seen.add(name)
-    return re.compile(f"(?:.*/)?{''.join(parts)}", re.IGNORECASE)
+    return re.compile(f"(?:.*?/)??{''.join(parts)}", re.IGNORECASE)
 
 
 def scan_folder(

@@ -29,6 +29,7 @@ DEFAULT_NAMES = [
     *(f"agg_autocorrelation__f_agg_{name}__maxlag_{MAX_LAG}" for name in AGGREGATES),
     *(f"change_quantiles__f_agg_mean__isabs_True__qh_{high}__ql_{low}" for low, high in CORRIDORS),
 ]
+_VALUES_AT_ONCE = 2**19
 _ANY_SERIES = np.sin(np.arange(64.0) ** 2)[np.newaxis]
 
 
@@ -36,7 +37,8 @@ def summarise(frames: np.ndarray, calculators: Calculators | None) -> tuple[list
     """The attributes' names, and their values as cues × attributes."""
     series = np.ascontiguousarray(frames.T, dtype=float)
     if calculators is None:
-        return DEFAULT_NAMES, _default_attributes(series)
+        groups = np.array_split(series, 1 + series.size // _VALUES_AT_ONCE)
+        return DEFAULT_NAMES, np.vstack([_default_attributes(own) for own in groups if len(own)])
     return _tsfresh_attributes(series, calculators)
 
 

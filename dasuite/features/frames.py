@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+FEWEST_FRAMES = 3  # with fewer, a face's deviations and changes would be zeros, not data
+
 
 class Unusable(Exception):
     """A recording gives no features. The message is the reason that the user sees."""

@@ -79,14 +79,14 @@ def clip_values(recording: Recording, names: Sequence[str]) -> np.ndarray:
         raise Unusable("the openSMILE file has a row a frame, and this view needs a row a clip")
     if recording.start or np.isfinite(recording.end):
         raise Unusable("`start` and `end` cannot cut an openSMILE file that has a row a clip")
-    # openSMILE appends to its output, so running it twice repeats a row.
-    rows = np.unique(_values(table, names)[_own_rows(table, recording)], axis=0)
-    if len(rows) > 1:
+    # openSMILE appends to its output, so running it twice repeats a row, to rounding.
+    rows = _values(table, names)[_own_rows(table, recording)]
+    if not np.allclose(rows, rows[-1], rtol=1e-3, atol=1e-6, equal_nan=True):
         raise Unusable(
             f"the openSMILE file has {len(rows)} different rows, and no name or time that says "
             "which is this clip's; if it is a whole corpus, use it as the corpus table"
         )
-    return rows[0]
+    return rows[-1]
 
 
 def read_cues(recording: Recording) -> Reading:

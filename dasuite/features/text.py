@@ -1,5 +1,6 @@
 """Sentence embeddings of transcripts, by an ONNX model from Hugging Face or a folder."""
 
+import contextlib
 import functools
 import json
 import os
@@ -13,6 +14,7 @@ from dasuite.errors import InputError, require_extra
 from dasuite.features.frames import Reading, Recording
 
 _NETWORKS = ("onnx/model.onnx", "model.onnx")
+_TOKENIZER, _POOLING = "tokenizer.json", "1_Pooling/config.json"
 _TOKENS_AT_ONCE = 256
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
@@ -28,12 +30,12 @@ class Encoder:
 
         folder = Path(name) if Path(name).is_dir() else _from_hub(name)
         network = next((folder / file for file in _NETWORKS if (folder / file).is_file()), None)
-        if network is None or not (folder / "tokenizer.json").is_file():
+        if network is None or not (folder / _TOKENIZER).is_file():
             raise InputError(
                 f"The text model {name!r} needs tokenizer.json and {' or '.join(_NETWORKS)}. "
                 f"Name an ONNX export of it, as {TEXT_MODEL} is."
             )
-        self.files = network, folder / "tokenizer.json"
+        self.files = network, folder / _TOKENIZER
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
@@ -43,7 +45,7 @@ class Encoder:
         marked, plain = (list(self._encode("a", add_special_tokens=on).ids) for on in (True, False))
         start = marked.index(plain[0])
         self._opening, self._closing = marked[:start], marked[start + len(plain) :]
-        pooling = folder / "1_Pooling" / "config.json"
+        pooling = folder / _POOLING
         settings = json.loads(pooling.read_bytes()) if pooling.is_file() else {}
         self._first_token_only = bool(settings.get("pooling_mode_cls_token"))
         self.width = len(self("text"))
@@ -82,27 +84,19 @@ def _from_hub(name: str) -> Path:
     from huggingface_hub.errors import EntryNotFoundError
 
     try:
-        if isinstance(kept := try_to_load_from_cache(name, "tokenizer.json"), str):
-            return Path(kept).parent
+        tokenizer, *networks = (try_to_load_from_cache(name, f) for f in (_TOKENIZER, *_NETWORKS))
+        if isinstance(tokenizer, str) and any(isinstance(file, str) for file in networks):
+            return Path(tokenizer).parent
         Reporter().say(f"Downloading the text model {name} from huggingface.co.")
-        # The tokenizer comes last, since it marks the download as whole.
-        networks = (_optional(name, file) for file in _NETWORKS)
-        if not any(networks):
-            return Path(os.devnull)
-        _optional(name, "1_Pooling/config.json")
-        return Path(hf_hub_download(name, "tokenizer.json")).parent
+        folder = Path(hf_hub_download(name, _TOKENIZER)).parent
+        for file in (_POOLING, *_NETWORKS):
+            with contextlib.suppress(EntryNotFoundError):
+                hf_hub_download(name, file)
+                if file in _NETWORKS:
+                    break
     except (OSError, ValueError, EntryNotFoundError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise InputError(
             f"The text model {name!r} is no folder, and could not be had from Hugging Face: {cause}"
         ) from error
-
-
-def _optional(name: str, file: str) -> bool:
-    from huggingface_hub import hf_hub_download
-    from huggingface_hub.errors import RemoteEntryNotFoundError
-
-    try:
-        return bool(hf_hub_download(name, file))
-    except RemoteEntryNotFoundError:
-        return False
+    return folder

@@ -35,7 +35,8 @@ class _Reading(NamedTuple):
 def find_layout(lines: Sequence[str], known: Collection[str]) -> Layout | None:
     """None for lines without text. `known` are column names that mark the header row."""
     best: tuple[_Reading, str, list[list[str]]] | None = None
-    for separator in SEPARATORS:
+    text = "".join(lines)
+    for separator in [each for each in SEPARATORS if each in text] or SEPARATORS[0]:
         try:
             rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
         except csv.Error:
@@ -67,10 +68,10 @@ def _find_header(rows: list[list[str]], known: Collection[str]) -> _Reading | No
 
 
 def _decimal_mark(rows: list[list[str]], separator: str) -> str:
-    cells = [cell.strip() for row in rows for cell in row if "," in cell or "." in cell]
-    commas = [cell for cell in cells if _COMMA_DECIMAL.fullmatch(cell)]
+    with_comma = (cell.strip() for row in rows for cell in row if "," in cell)
+    commas = list(filter(_COMMA_DECIMAL.fullmatch, with_comma))
     # 1,234 alone proves nothing, and is then refused as a number rather than guessed at.
     if not commas or (separator != ";" and all(map(_THOUSANDS.fullmatch, commas))):
         return "."
-    points = sum(1 for cell in cells if _POINT_DECIMAL.fullmatch(cell))
+    points = sum(1 for row in rows for cell in row if _POINT_DECIMAL.fullmatch(cell.strip()))
     return "," if len(commas) > points else "."

@@ -193,20 +193,21 @@ def _read_delimited(
         raise InputError(
             f"{path}: {cause}. Look for an unclosed quote or a stray {layout.separator!r}."
         ) from error
+    cells = cells.copy()  # into one block a type, which halves the cost of all that follows
     cells.index += layout.rows_above + 2
     return Table(path, _without_padding(path, cells, layout.separator), layout.decimal)
 
 
 def _without_padding(path: Path, cells: pd.DataFrame, separator: str) -> pd.DataFrame:
     """Drop empty rows, empty nameless columns and a saved index, which stands before the rest."""
-    filled = cells.notna()
+    filled = cells.notna().to_numpy()
     nameless = [bool(_SAVED_INDEX.fullmatch(name)) for name in cells]
     first_named = nameless.index(False) if False in nameless else len(nameless)
     for place in range(first_named, len(nameless)):
-        if nameless[place] and filled.iloc[:, place].any():
+        if nameless[place] and filled[:, place].any():
             raise InputError(
-                f"{path}, row {filled.iloc[:, place].idxmax()}: column {place + 1} has a value "
+                f"{path}, row {cells.index[filled[:, place].argmax()]}: column {place + 1} has a value "
                 f"but no name. Name it, or put quotes round a cell that holds {separator!r}."
             )
-    named = cells.columns[~np.array(nameless, dtype=bool)]
-    return cells.loc[filled[named].any(axis=1), named]
+    named = ~np.array(nameless, dtype=bool)
+    return cells.iloc[filled[:, named].any(axis=1), named]

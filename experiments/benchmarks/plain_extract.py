@@ -6,7 +6,6 @@ Usage: plain_extract.py CORPUS.csv openface|audio
 import sys
 from pathlib import Path
 
-import opensmile
 import pandas as pd
 import tsfresh
 
@@ -26,6 +25,8 @@ def face_frames(files: pd.Series) -> list[pd.DataFrame]:
 
 
 def sound_frames(files: pd.Series) -> list[pd.DataFrame]:
+    import opensmile
+
     sets = [("eGeMAPSv01b", opensmile.FeatureLevel.LowLevelDescriptors), (str(MFCC_CONFIG), "lld")]
     smiles = [
         opensmile.Smile(getattr(opensmile.FeatureSet, name, name), level) for name, level in sets

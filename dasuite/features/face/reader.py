@@ -9,14 +9,12 @@ from dasuite.features.face.geometry import relations
 from dasuite.features.face.networks import networks
 from dasuite.features.face.tracks import follow, main_face
 from dasuite.features.face.video import pictures
-from dasuite.features.frames import Reading, Recording, Unusable, mean_and_deviation
-
-_FEWEST_FRAMES = 3
+from dasuite.features.frames import FEWEST_FRAMES, Reading, Recording, Unusable, mean_and_deviation
 
 
 def read_face(recording: Recording, settings: Extraction) -> Reading:
     sightings = main_face(follow(pictures(recording, settings.face_rate), networks()))
-    if len(sightings) < _FEWEST_FRAMES:
+    if len(sightings) < FEWEST_FRAMES:
         raise Unusable("the face was tracked too briefly" if sightings else "no face in any frame")
     time, cues, landmarks, shapes, crops = map(np.array, zip(*sightings, strict=True))
     distances = relations(shapes)

@@ -11,7 +11,7 @@ from dasuite.features.face import geometry, layout
 from dasuite.features.face.networks import Networks, Region
 
 _MOST_FACES = 3
-_SECONDS_BETWEEN_SEARCHES = 1.0
+_SECONDS_BETWEEN_SEARCHES = 0.4
 _SAME_PLACE = 0.35  # in sides of a face's region
 _SMALLEST_RIVAL = 0.6  # of the largest face's size
 
@@ -34,13 +34,7 @@ class Track:
     sightings: list[Sighting] = field(default_factory=list)
 
     def meets(self, other: "Track") -> bool:
-        ours, theirs = self.sightings, other.sightings
-        return ours[0].time <= theirs[-1].time and theirs[0].time <= ours[-1].time
-
-    def offset(self, other: "Track") -> float:
-        """The distance between the two where one ends and the other begins."""
-        earlier, later = sorted((self, other), key=lambda track: track.sightings[0].time)
-        return earlier.last.offset(later.first)
+        return not {s.time for s in self.sightings}.isdisjoint(s.time for s in other.sightings)
 
 
 def follow(pictures: Iterable[tuple[float, Image.Image]], networks: Networks) -> list[Track]:
@@ -104,22 +98,27 @@ def _extend(
 
 
 def main_face(tracks: list[Track]) -> list[Sighting]:
-    """The face that fills most of the clip, joined across the frames where it was lost.
+    """The face that fills most of the clip, and what follows it across cuts.
 
-    A track seen together with that face is someone else, and so is one that takes up where such a
-    person was last seen. Nobody is recognised, so a cut to another person goes unnoticed.
+    A face seen together with that one is someone else's. Nobody is recognised, so a cut to another
+    person goes unnoticed.
     """
     chosen: list[Track] = []
-    others: list[Track] = []
-    for track in sorted(tracks, key=lambda track: -track.weight):
-        if any(map(track.meets, chosen)):
-            others.append(track)
-        else:
+    for track in sorted(_joined(tracks), key=lambda track: -track.weight):
+        if not any(map(track.meets, chosen)):
             chosen.append(track)
+    return sorted((s for track in chosen for s in track.sightings), key=lambda s: s.time)
 
-    def is_someone_else(track: Track) -> bool:
-        to_others = min(map(track.offset, others), default=np.inf)
-        return to_others < min(_SAME_PLACE, track.offset(chosen[0]))
 
-    kept = chosen[:1] + [track for track in chosen[1:] if not is_someone_else(track)]
-    return sorted((s for track in kept for s in track.sightings), key=lambda s: s.time)
+def _joined(tracks: list[Track]) -> list[Track]:
+    """A track that takes up where another was lost is the same face."""
+    joined: list[Track] = []
+    for track in tracks:
+        ended = [own for own in joined if own.sightings[-1].time < track.sightings[0].time]
+        nearest = min(ended, key=lambda own: own.last.offset(track.first), default=None)
+        if nearest and nearest.last.offset(track.first) < _SAME_PLACE:
+            nearest.sightings += track.sightings
+            nearest.last, nearest.weight = track.last, nearest.weight + track.weight
+        else:
+            joined.append(track)
+    return joined
