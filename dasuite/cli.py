@@ -1,6 +1,7 @@
 """The command line."""
 
 import gc
+import io
 import signal
 import sys
 from pathlib import Path
@@ -195,6 +196,8 @@ def _print_result(result: "SweepResult", link: bool = True) -> None:
 def main() -> None:
     # A scheduler's SIGTERM ends a sweep as tidily as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a label may not fit the locale
     try:
         app(prog_name="dasuite")
     except (InputError, OSError) as error:

@@ -68,6 +68,7 @@ def test_excel_and_parquet_read_like_csv():
         ("id,a,a\nx,1,2\n", "2 columns named 'a'"),
         ("id,a\nx,1,5\ny,2\n", "row 2: column 3 has a value but no name"),
         ("id,a\nx,1\ny,2,3,4\n", "line 3"),
+        ("id,a\nx,1\ny,2\nTotal,3\n", "row 4, column 'id': 'Total' is a summary"),
         ("id,a\n", "no rows"),
         ("", "is empty"),
         ("id,a\nré,1\n".encode("cp1252"), "not UTF-8"),

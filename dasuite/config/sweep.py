@@ -72,8 +72,8 @@ class SweepConfig(Model):
         else:
             document = Document.read(Path(given))
             data = document.data()
-            if "name" not in map(str.lower, data):
-                data["name"] = document.path.stem
+            key = next((key for key in data if key.lower() == "name"), "name")
+            data[key] = data.get(key) or document.path.stem
             config, folder = cls._checked(data, document), document.path.parent
         if (encoder := folder / portable(config.extraction.text_model)).is_dir():
             extraction = config.extraction.model_copy(update={"text_model": str(encoder.resolve())})

@@ -20,6 +20,7 @@ from dasuite.tables.read import MISSING, Table, read_table
 from dasuite.text import find_name, listing, name_key, nearest_hint, unknown
 
 RESERVED = ("id", "label", "speaker", *FILE_COLUMNS, "transcript", "start", "end")
+_SUMMARIES = ("total", "grand total", "sum", "mean", "average", "median", "sd", "std")
 META = "meta."
 SETTINGS_COLUMN = "meta.extraction"
 
@@ -147,6 +148,10 @@ class CorpusTable:
         return pd.concat([values, more], axis=1)[names], lacking
 
     def _check_ids(self) -> None:
+        # A spreadsheet's totals would pass for an unlabelled clip, and skew the scaling.
+        for row, name in self.ids[self.labels == ""].tail(5).items():
+            if name_key(name).rstrip(":") in _SUMMARIES:
+                raise self.table.error(row, "id", f"{name!r} is a summary, not a clip. Delete it.")
         repeated = self.ids[self.ids.duplicated()]
         if len(repeated):
             first = self.rows[self.ids == repeated.iloc[0]][0]

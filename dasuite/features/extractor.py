@@ -15,6 +15,12 @@ from dasuite.features.frames import Recording
 from dasuite.workers import WorkerDied, Workers
 
 
+def _turn(recording: Recording) -> tuple[bool, int]:
+    """IS09 takes a recording whole, so it goes first, while the workers are still small. Then the
+    largest, so that no worker is left alone with one at the end."""
+    return recording.kind != "is09", -recording.path.stat().st_size
+
+
 @dataclass(frozen=True)
 class Extractor:
     settings: Extraction
@@ -29,8 +35,7 @@ class Extractor:
             missing = {key: recording for recording, key in keys.items() if key not in found}
             if any(recording.kind == "mediapipe" for recording in missing.values()):
                 fetch_models()
-            # The largest go first, so that no worker is left alone with one at the end.
-            for key in sorted(missing, key=lambda key: -missing[key].path.stat().st_size):
+            for key in sorted(missing, key=lambda key: _turn(missing[key])):
                 self.workers.submit(key, clip_features, missing[key], self.settings)
             with self.reporter.progress("Extracting features", len(missing)) as advance:
                 for key, clip in self.workers.results():

@@ -205,8 +205,9 @@ def _without_padding(path: Path, cells: pd.DataFrame, separator: str) -> pd.Data
     first_named = nameless.index(False) if False in nameless else len(nameless)
     for place in range(first_named, len(nameless)):
         if nameless[place] and filled[:, place].any():
+            row = cells.index[filled[:, place].argmax()]
             raise InputError(
-                f"{path}, row {cells.index[filled[:, place].argmax()]}: column {place + 1} has a value "
+                f"{path}, row {row}: column {place + 1} has a value "
                 f"but no name. Name it, or put quotes round a cell that holds {separator!r}."
             )
     named = ~np.array(nameless, dtype=bool)
