@@ -15,8 +15,10 @@ from dasuite.features.frames import FEWEST_FRAMES, Reading, Recording, Unusable,
 def read_face(recording: Recording, settings: Extraction) -> Reading:
     sightings = main_face(follow(pictures(recording, settings.face_rate), networks()))
     if len(sightings) < FEWEST_FRAMES:
-        raise Unusable("the face was tracked too briefly" if sightings else "no face in any frame")
-    time, cues, landmarks, shapes, crops = map(np.array, zip(*sightings, strict=True))
+        raise Unusable(
+            "the face was tracked too briefly" if len(sightings) else "no face in any frame"
+        )
+    time, cues, landmarks, shapes, crops = (sightings[name] for name in sightings.dtype.names or ())
     distances = relations(shapes)
     cells, side = layout.TEXTURE_CELLS, layout.CROP_SIZE // layout.TEXTURE_CELLS
     texture = crops.reshape(-1, cells, side, cells, side).mean(axis=(2, 4)) / 255

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
+from dasuite.features.cues import STAND_IN_VIEWS
 from dasuite.features.face import geometry, layout
 from dasuite.features.face.networks import Networks, Region
 
@@ -15,13 +15,15 @@ _SECONDS_BETWEEN_SEARCHES = 0.4
 _SAME_PLACE = 0.35  # in sides of a face's region
 _SMALLEST_RIVAL = 0.6  # of the largest face's size
 
-
-class Sighting(NamedTuple):
-    time: float
-    cues: np.ndarray
-    landmarks: np.ndarray
-    shape: np.ndarray
-    crop: np.ndarray
+_SIGHTING = np.dtype(
+    [
+        ("time", float),
+        ("cues", float, len(STAND_IN_VIEWS["visual"])),
+        ("landmarks", np.float32, (68, 2)),
+        ("shape", np.float32, (68, 2)),
+        ("texture", np.uint8, (layout.CROP_SIZE, layout.CROP_SIZE)),
+    ]
+)
 
 
 @dataclass
@@ -31,10 +33,12 @@ class Track:
     first: Region
     last: Region
     weight: float = 0.0
-    sightings: list[Sighting] = field(default_factory=list)
+    times: list[float] = field(default_factory=list)
+    # One buffer: small arrays kept between large pictures fragment the heap, by 65 KB a frame.
+    sightings: bytearray = field(default_factory=bytearray)
 
     def meets(self, other: "Track") -> bool:
-        return not {s.time for s in self.sightings}.isdisjoint(s.time for s in other.sightings)
+        return not set(self.times).isdisjoint(other.times)
 
 
 def follow(pictures: Iterable[tuple[float, Image.Image]], networks: Networks) -> list[Track]:
@@ -90,14 +94,15 @@ def _extend(
     crop, shape = geometry.align(picture, landmarks, networks.average_face)
     pose = geometry.gaze_and_pose(mesh, networks.average_face, picture.size)
     cues = np.r_[networks.expression(mesh), pose]
-    on_picture = (landmarks / picture.size).astype(np.float32)
-    track.sightings.append(Sighting(time, cues, on_picture, shape.astype(np.float32), crop))
+    sighting = time, cues, landmarks / picture.size, shape, crop
+    track.sightings += np.array(sighting, _SIGHTING).tobytes()
+    track.times.append(time)
     track.last = region
     track.weight += region.size**2
     return True
 
 
-def main_face(tracks: list[Track]) -> list[Sighting]:
+def main_face(tracks: list[Track]) -> np.ndarray:
     """The face that fills most of the clip, and what follows it across cuts.
 
     A face seen together with that one is someone else's. Nobody is recognised, so a cut to another
@@ -107,17 +112,19 @@ def main_face(tracks: list[Track]) -> list[Sighting]:
     for track in sorted(_joined(tracks), key=lambda track: -track.weight):
         if not any(map(track.meets, chosen)):
             chosen.append(track)
-    return sorted((s for track in chosen for s in track.sightings), key=lambda s: s.time)
+    sightings = np.frombuffer(b"".join(track.sightings for track in chosen), _SIGHTING)
+    return sightings[np.argsort(sightings["time"])]
 
 
 def _joined(tracks: list[Track]) -> list[Track]:
     """A track that takes up where another was lost is the same face."""
     joined: list[Track] = []
     for track in tracks:
-        ended = [own for own in joined if own.sightings[-1].time < track.sightings[0].time]
+        ended = [own for own in joined if own.times[-1] < track.times[0]]
         nearest = min(ended, key=lambda own: own.last.offset(track.first), default=None)
         if nearest and nearest.last.offset(track.first) < _SAME_PLACE:
             nearest.sightings += track.sightings
+            nearest.times += track.times
             nearest.last, nearest.weight = track.last, nearest.weight + track.weight
         else:
             joined.append(track)
