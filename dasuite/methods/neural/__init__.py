@@ -8,7 +8,11 @@ os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 
-import tensorflow as tf
+try:
+    import tensorflow as tf
+except Exception as error:
+    # As an ImportError it is the machine's fault, and its trials are tried again once mended.
+    raise ImportError(f"TensorFlow does not load: {error}") from error
 
 if os.environ.get("OMP_NUM_THREADS") == "1":
     # A worker is one core's worth. A program that has started TensorFlow keeps its own settings.
