@@ -12,7 +12,7 @@ from dasuite.config.sweep import SweepConfig
 from dasuite.console import Reporter
 from dasuite.errors import InputError
 from dasuite.tables.write import check_output, write_table, write_text
-from dasuite.text import counted, find_name, unknown
+from dasuite.text import counted
 from dasuite.workers import Workers
 
 if TYPE_CHECKING:
@@ -273,13 +273,11 @@ def _written(
 
 
 def _open(name: str, select: str | None) -> "SweepResult":
-    from dasuite.evaluation.selection import RULES
+    from dasuite.evaluation.selection import rule_named
     from dasuite.results import SweepResult
     from dasuite.tracking.store import Store
 
-    rule = select and find_name(select.replace("_", "-"), RULES)
-    if select and not rule:
-        raise InputError(unknown("rule", select, RULES))
+    rule = rule_named(select) if select else None
     return SweepResult(Store(), name, rule)
 
 

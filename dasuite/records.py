@@ -87,6 +87,12 @@ class Study(BaseModel):
     def rule(self) -> str:
         return "ensemble" if self.config["studies"][0]["members"] else self.config["select"]
 
+    @property
+    def fusion(self) -> dict[str, str]:
+        """Early or late, as a parameter. It is fixed for the study, so no trial's point has it."""
+        given = self.config["studies"][0]["params"].get("fusion")
+        return {"fusion": given} if given in ("early", "late") else {}
+
     def forget_results(self) -> None:
         self.finished, self.failed, self.leaders, self.oracle, self.picks = 0, 0, [], None, {}
 

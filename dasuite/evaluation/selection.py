@@ -6,6 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dasuite.errors import InputError
+from dasuite.text import find_name, unknown
+
 CIRCULAR = "circular/uar"
 
 
@@ -57,3 +60,10 @@ RULES = {
     "ensemble": Rule("score", _top_quarter),
     "oracle": Rule("target/uar", _best),
 }
+
+
+def rule_named(name: str) -> str:
+    """A rule's canonical spelling."""
+    if (rule := find_name(name.replace("_", "-"), RULES)) is None:
+        raise InputError(unknown("rule", name, RULES))
+    return rule

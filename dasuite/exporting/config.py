@@ -11,11 +11,10 @@ def exported_config(study: Study, pick: Pick) -> SweepConfig:
     config = SweepConfig.load(study.config)
     points = [member.point for member in pick.members]
     common = {k: v for k, v in points[0].items() if all(point.get(k) == v for point in points)}
-    fusion = config.studies[0].params.get("fusion")
     spec = StudySpec(
         method=study.method,
         view=[study.view],
-        params=({"fusion": fusion} if fusion in ("early", "late") else {}) | common,
+        params=study.fusion | common,
         members=[{k: v for k, v in point.items() if k not in common} for point in points]
         if len(points) > 1
         else [],

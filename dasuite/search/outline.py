@@ -6,7 +6,7 @@ from typing import Any
 
 from dasuite.config.document import Place
 from dasuite.config.sweep import StudySpec, SweepConfig
-from dasuite.evaluation.selection import RULES
+from dasuite.evaluation.selection import rule_named
 from dasuite.features.attributes import check_calculators
 from dasuite.methods import METHODS
 from dasuite.methods.recipe import Recipe
@@ -29,9 +29,10 @@ class Outline:
 
 def checked(config: SweepConfig) -> SweepConfig:
     """The config with its rule in canonical spelling, or an error for a bad rule or calculator."""
-    rule = find_name(config.select.replace("_", "-"), RULES)
-    if rule is None:
-        raise config.error(["select"], unknown("rule", config.select, RULES))
+    try:
+        rule = rule_named(config.select)
+    except ValueError as error:
+        raise config.error(["select"], str(error)) from error
     if config.extraction.calculators:
         try:
             check_calculators(config.extraction.calculators)

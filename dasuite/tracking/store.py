@@ -286,8 +286,7 @@ def _metrics(values: Mapping[str, float]) -> list[Metric]:
 
 def _study_params(study: Study) -> dict[str, object]:
     named = study.model_dump(include={"method", "view", "source", "target", "seed"})
-    fusion = study.config["studies"][0]["params"].get("fusion")
-    return named | ({"fusion": fusion} if fusion in ("early", "late") else {})
+    return named | study.fusion
 
 
 def _marks(study: Study) -> dict[str, str]:
