@@ -67,7 +67,7 @@ def shared(function: Callable[P, T]) -> Callable[P, T]:
 
     @functools.wraps(function)
     def memoised(*args: P.args, **kwargs: P.kwargs) -> T:
-        inputs = [_names.get(id(arg)) if isinstance(arg, np.ndarray) else [arg] for arg in args]
+        inputs = [_names.get(id(arg)) if hasattr(arg, "shape") else [arg] for arg in args]
         if kwargs or None in inputs:
             return function(*args, **kwargs)
         key = fingerprint(function.__module__, function.__qualname__, inputs)

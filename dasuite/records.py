@@ -1,5 +1,6 @@
 """What a sweep keeps of its trials and studies. These are stored as JSON: see `FORMAT`."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field
@@ -28,6 +29,7 @@ class Outcome(NamedTuple):
     files: dict[str, bytes]
     seconds: float = 0.0
     retry: bool = False
+    curves: Mapping[str, list[float]] = {}
 
 
 class Assessment(BaseModel):
@@ -92,6 +94,13 @@ class Study(BaseModel):
         """Early or late, as a parameter. It is fixed for the study, so no trial's point has it."""
         given = self.config["studies"][0]["params"].get("fusion")
         return {"fusion": given} if given in ("early", "late") else {}
+
+    @property
+    def model_name(self) -> str:
+        """Its name without its pair or seed."""
+        return self.marked(
+            " ".join(self.repeats.replace(f"{self.source}->{self.target}", "").split())
+        )
 
     def forget_results(self) -> None:
         self.finished, self.failed, self.leaders, self.oracle, self.picks = 0, 0, [], None, {}

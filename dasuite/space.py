@@ -77,6 +77,7 @@ class Parameter:
     `simpler` says which end wins a tie. `when` names another parameter and the values of it under
     which this one applies. Trials that agree on every parameter that `shapes_features` share their
     alignment and their t-SNE. `argument` is the estimator's name for it, where that differs.
+    `hint` follows the refusal of an unknown option.
     """
 
     name: str
@@ -88,12 +89,13 @@ class Parameter:
     when: tuple[str, tuple[str, ...]] | None = None
     shapes_features: bool = True
     argument: str | None = None
+    hint: str = ""
 
     def value(self, given: Any) -> Value:
         """`given` as this parameter's type, or a ValueError that says what was expected."""
         if self.kind is str:
             if (option := find_name(str(given), self.options)) is None:
-                raise ValueError(unknown(self.name, str(given), self.options))
+                raise ValueError(unknown(self.name, str(given), self.options) + self.hint)
             return option
         number = self._number(given)
         low, high = self.bounds

@@ -24,7 +24,11 @@ from dasuite.errors import InputError
 
 T = TypeVar("T")
 
+# A worker's environment says "cpu" or "gpu" under this name.
+ROLE = "DASUITE_WORKER"
+
 _BYTES_A_WORKER = 1.5 * 2**30
+_DEVICES = "dasuite.methods.neural.devices"
 _THREAD_VARIABLES = (
     "OMP_NUM_THREADS",
     "OPENBLAS_NUM_THREADS",
@@ -63,6 +67,7 @@ class Workers:
             raise InputError(f"workers must be 1 or more, got {count}.")
         fit_in_memory = int(psutil.virtual_memory().available // _BYTES_A_WORKER)
         self.count = count or max(1, min(loky.cpu_count(), fit_in_memory))
+        self._asked, self._role = count, "cpu"
         self._folder = Path(tempfile.mkdtemp(prefix="dasuite-"))
         self._pool: ProcessPoolExecutor | None = None
         self._waiting: deque[_Job] = deque()
@@ -78,6 +83,12 @@ class Workers:
     def warm_up(self, module: str) -> None:
         """Have a worker import `module` while the driver does its own start-up."""
         self._started().submit(_import, module)
+
+    def use_gpus(self) -> None:
+        """Where there are GPUs, go on with a worker each. Call it while no job is queued."""
+        if self._role == "cpu" and (gpus := self.run(Remote(_DEVICES, "gpu_count"))):
+            self._stop()
+            self._role, self.count = "gpu", self._asked or gpus
 
     def share(self, data: T) -> Shared[T]:
         with tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as file:
@@ -142,7 +153,7 @@ class Workers:
                 self.count,
                 loky.backend.get_context("loky"),
                 initializer=_prepare_worker,
-                initargs=(os.getpid(), self._folder),
+                initargs=(os.getpid(), self._folder, self._role),
             )
         return self._pool
 
@@ -171,7 +182,7 @@ def _import(module: str) -> None:
     import_module(module)
 
 
-@functools.lru_cache(maxsize=2)
+@functools.lru_cache(maxsize=4)
 def _load_shared(path: Path) -> Any:
     with path.open("rb") as file:
         return pickle.load(file)
@@ -182,8 +193,8 @@ def collect_garbage_rarely() -> None:
     gc.set_threshold(50_000, 5, 5)
 
 
-def _prepare_worker(driver_pid: int, folder: Path) -> None:
-    os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
+def _prepare_worker(driver_pid: int, folder: Path, role: str) -> None:
+    os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1") | {ROLE: role})
     collect_garbage_rarely()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_driver, args=(driver_pid, folder), daemon=True).start()

@@ -125,3 +125,15 @@ def test_points_that_the_data_cannot_support_are_left_out_with_a_notice(pair):
 )
 def test_an_unusable_corpus_is_refused_with_its_cause(pair, spoil, message):
     assert message in refusal(config_for(*spoil(*pair)))
+
+
+def test_a_list_of_pairs_runs_only_those(pair):
+    config = config_for(*pair)
+    both = {"table": [config.pop("source"), config.pop("target")]}
+    pairs = [{"source": "target.csv", "target": "source.csv"}, {"source": both, "target": both}]
+    studies = [plan.study for plan, _ in planned(config | {"pairs": pairs})]
+    assert [(study.source, study.target, study.same_set) for study in studies] == [
+        ("target", "source", False),
+        ("source+target", "source+target", True),
+    ]
+    assert "`target:` is missing" in refusal(config | {"pairs": pairs, "source": "source.csv"})

@@ -1,44 +1,95 @@
+"""The networks' arithmetic and training, on clip vectors."""
+
 import numpy as np
 import pytest
 from scipy.special import expit, softmax
 
 from dasuite.methods import DANN
+from dasuite.methods.architecture import Course
 
 
-def test_a_step_has_the_hand_derived_gradients():
-    from dasuite.methods.architecture import Architecture
-    from dasuite.methods.neural import training
-    from dasuite.methods.neural.network import unpack, weight_shapes
+def start_of(model):
+    from dasuite.methods.neural.graph import weight_shapes
+    from dasuite.methods.neural.layers import initial_weight
+
+    rng = np.random.default_rng(model.random_state).spawn(1)[0]
+    sizes = weight_shapes(model.architecture())
+    return {name: initial_weight(name, size, rng) for name, size in sizes.items()}
+
+
+@pytest.mark.parametrize("norm", [0, 0.5])
+def test_a_step_has_the_hand_derived_gradients(norm):
+    from dasuite.methods.neural.graph import unpack
 
     rng, lam = np.random.default_rng(1), 0.7
-    shape = Architecture((3, 4), 2, feature_dim=5, fusion="hadamard", heads=1, dropout=0)
     X, X_target, y = rng.normal(size=(8, 7)), rng.normal(size=(8, 7)) + 1, np.arange(8) % 2
-    start = np.random.default_rng(0).spawn(3)[0]
-    w = {name: training.initial_weight(size, start) for name, size in weight_shapes(shape).items()}
+    model = DANN(feature_dim=5, fusion="hadamard", modalities=(3, 4), dropout=0, scale="none")
+    model.set_params(epochs=1, lam=lam, optimizer="sgd", learning_rate=1, label_smoothing=0.2)
+    w = start_of(model.set_params(gradient_norm=norm).fit(X, y, X_target))
 
     inputs = np.split(np.vstack([X, X_target]), [3], axis=1)
     encoded = [np.maximum(x @ w[f"encoder{m}/kernel"], 0) for m, x in enumerate(inputs)]
     fused = encoded[0][:8] * encoded[1][:8]
-    d_logits = (softmax(fused @ w["labels/kernel"], axis=1) - np.eye(2)[y]) / 8
+    shares, smoothed = softmax(fused @ w["labels/kernel"], axis=1), 0.8 * np.eye(2)[y] + 0.1
+    d_logits = (shares - smoothed) / 8
     expected = {"labels/kernel": fused.T @ d_logits, "labels/bias": d_logits.sum(axis=0)}
+    watched = [-np.mean(np.sum(smoothed * np.log(shares), axis=1)), 0]
     for m, own in enumerate(encoded):
         hidden = np.maximum(own @ w[f"domain{m}/hidden/kernel"], 0)
-        is_source = np.repeat([[1], [0]], 8, axis=0)
-        d_output = (expit(hidden @ w[f"domain{m}/output/kernel"]) - is_source) / 8
+        is_source, said = np.repeat([[1], [0]], 8, axis=0), hidden @ w[f"domain{m}/output/kernel"]
+        d_output = (expit(said) - is_source) / 8
         d_hidden = d_output @ w[f"domain{m}/output/kernel"].T * (hidden > 0)
         d_own = -lam * d_hidden @ w[f"domain{m}/hidden/kernel"].T
         d_own[:8] += d_logits @ w["labels/kernel"].T * encoded[1 - m][:8]
-        expected[f"domain{m}/output/kernel"] = hidden.T @ d_output
-        expected[f"domain{m}/hidden/kernel"] = own.T @ d_hidden
-        expected[f"encoder{m}/kernel"] = inputs[m].T @ (d_own * (own > 0))
+        layers = {
+            f"domain{m}/output": (hidden, d_output),
+            f"domain{m}/hidden": (own, d_hidden),
+            f"encoder{m}": (inputs[m], d_own * (own > 0)),
+        }
+        for name, (below, above) in layers.items():
+            expected |= {f"{name}/kernel": below.T @ above, f"{name}/bias": above.sum(axis=0)}
+        watched[1] -= np.log(np.abs(1 - is_source - expit(said))).sum() / 8
+        watched.append(np.mean(np.sign(said) == 2 * is_source - 1))
 
-    settings = {"epochs": 1, "batch_size": 8, "learning_rate": 0.01, "lam": lam, "seed": 0}
-    stepped = unpack(shape, training.train(shape, X, y, X_target, **settings))
-    first_moments = training._loop_for(shape)._means
-    for name, gradient in expected.items():
-        np.testing.assert_allclose(first_moments[name].numpy() / 0.1, gradient, atol=1e-6)
-        adam_step = 0.01 * gradient / (np.abs(gradient) + 1e-7 / np.sqrt(0.001))
-        np.testing.assert_allclose(stepped[name], w[name] - adam_step, atol=1e-4)
+    length = np.sqrt(sum(np.sum(gradient**2) for gradient in expected.values()))
+    assert length > norm
+    for name, stepped in unpack(model.architecture(), model.weights_).items():
+        step = expected[name] * (norm / length if norm else 1)
+        np.testing.assert_allclose(w[name] - stepped, step, atol=1e-6)
+    np.testing.assert_allclose(model.curves_, [watched], rtol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["adam", "sgd", "rmsprop"])
+def test_the_optimizers_equal_kerass(name):
+    from dasuite.methods.neural.optimizers import UPDATES, tf
+
+    peer = {
+        "adam": tf.keras.optimizers.Adam(0.1),
+        "sgd": tf.keras.optimizers.SGD(0.1, momentum=0.9),
+        "rmsprop": tf.keras.optimizers.RMSprop(0.1),
+    }[name]
+    ours, theirs, *slots = (tf.Variable(tf.zeros(5)) for _ in range(4))
+    for step, gradient in enumerate(np.random.default_rng(0).normal(size=(6, 5)), 1):
+        gradient = tf.constant(gradient, tf.float32)
+        UPDATES[name](tf.constant(0.1), tf.constant(float(step)))(ours, slots, gradient)
+        peer.apply_gradients([(gradient, theirs)])
+    np.testing.assert_allclose(ours.numpy(), theirs.numpy(), atol=1e-5)
+
+
+def test_the_rising_schedule_is_ganins():
+    from dasuite.methods.neural.training import reversal
+
+    progress = np.linspace(0, 1, 11)
+    ours = reversal(Course(1, 1, 0.1, 0, lam=0.5, schedule="rising"), progress)
+    np.testing.assert_allclose(ours, 0.5 * (2 / (1 + np.exp(-10 * progress)) - 1), rtol=1e-6)
+
+
+def test_the_cosine_loss_of_a_worked_case():
+    from dasuite.methods.neural.graph import cosine_loss
+
+    features = np.array([[2, 0], [1, 1], [0, 3]], np.float32)
+    within, between = 1 - np.sqrt(0.5), (0 + np.sqrt(0.5)) / 2
+    assert float(cosine_loss(features, np.eye(2)[[0, 0, 1]])) == pytest.approx(within + between)
 
 
 def shifted(seed, clips=200):
@@ -78,7 +129,30 @@ def test_any_feature_dim_goes_with_any_heads_and_a_seed_fixes_the_weights():
     assert not np.array_equal(fits[0].weights_, fits[1].weights_)
 
 
-def test_a_diverging_loss_is_an_error_with_its_cause():
+def test_baselines_that_reuse_a_fit_equal_those_trained_anew():
     X, y, X_target, _ = shifted(0, 40)
-    with pytest.raises(FloatingPointError, match="diverged"):
-        DANN(feature_dim=7, epochs=2, scale="none").fit(1e30 * X, y, 1e30 * X_target)
+    model = DANN(feature_dim=7, epochs=3, lam=0, scale="source").fit(X, y, X_target)
+    reused, anew = model.fit_unadapted(X, y, X_target), model.unadapted().fit(X, y, X_target)
+    assert reused.weights_ is model.weights_
+    np.testing.assert_array_equal(reused.predict_proba(X_target), anew.predict_proba(X_target))
+    np.testing.assert_array_equal(
+        model.predict_proba(X_target), anew.predict_proba(X_target, "source")
+    )
+
+
+@pytest.mark.parametrize(("factor", "rate"), [(1e30, 0.001), (1, 30)])
+def test_a_diverging_loss_is_an_error_with_its_cause(factor, rate):
+    X, y, X_target, _ = shifted(0, 40)
+    model = DANN(feature_dim=7, epochs=5, scale="none", learning_rate=rate)
+    with pytest.raises(FloatingPointError, match=r"diverged in epoch \d: it went from"):
+        model.fit(factor * X, y, factor * X_target)
+
+
+def test_workers_spread_over_the_gpus_before_any_is_shared(monkeypatch, tmp_path):
+    from dasuite.methods.neural import devices
+
+    monkeypatch.setattr(devices.platformdirs, "user_cache_path", lambda _: tmp_path)
+    monkeypatch.setattr(devices, "_claims", [])
+    assert [devices.claim(3) for _ in range(4)] == [0, 1, 2, 0]
+    devices._claims[1].release()
+    assert devices.claim(3) == 1

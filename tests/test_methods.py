@@ -17,8 +17,13 @@ from dasuite.memo import freeze
 from dasuite.methods import CORAL, METHODS, LateFusion, LinearOT, SubspaceAlignment, Unaligned
 from dasuite.methods.classifiers import neighbour_order
 
-QUICK = {"dann": {"feature_dim": 16, "epochs": 15, "learning_rate": 0.01}}
-PLAIN = [method(**QUICK.get(name, {})) for name, method in METHODS.items()]
+QUICK = dict.fromkeys(["dann", "dnn"], {"feature_dim": 16, "epochs": 15, "learning_rate": 0.01})  # noqa: RUF024
+# Those that read frames are held to the same contract in test_encoders.py.
+PLAIN = [
+    method(**QUICK.get(name, {}), scale="per-domain")
+    for name, method in METHODS.items()
+    if not method().views
+]
 EVERY = [
     *PLAIN,
     SubspaceAlignment(dim=3, classifier="logistic"),

@@ -1,6 +1,7 @@
 """The sweep file as typed models."""
 
-from collections.abc import Callable, Mapping
+import itertools
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -28,9 +29,14 @@ class CorpusSpec(Model):
         return {"table": given} if isinstance(given, str | Path) else given
 
 
+class PairSpec(Model):
+    source: CorpusSpec
+    target: CorpusSpec
+
+
 class StudySpec(Model):
     method: str
-    view: OneOrMore[str] = Field(default=["all"], min_length=1)
+    view: OneOrMore[str] = Field(default_factory=list, min_length=1)  # none: the method's own
     trials: int | None = Field(default=None, ge=1, le=100_000)
     params: dict[str, Any] = Field(default_factory=dict)
     members: list[dict[str, Any]] = Field(default_factory=list)
@@ -41,8 +47,9 @@ class SweepConfig(Model):
 
     format: int = FORMAT
     name: str = Field(min_length=1, max_length=200)
-    source: OneOrMore[CorpusSpec] = Field(min_length=1)
-    target: OneOrMore[CorpusSpec] = Field(min_length=1)
+    source: OneOrMore[CorpusSpec] = Field(default_factory=list, min_length=1)
+    target: OneOrMore[CorpusSpec] = Field(default_factory=list, min_length=1)
+    pairs: OneOrMore[PairSpec] = Field(default_factory=list)
     positive: str | None = None
     select: str = "consensus"
     folds: int = Field(default=3, ge=2)
@@ -61,6 +68,13 @@ class SweepConfig(Model):
         if version > FORMAT:
             raise ValueError(f"format {version} needs a newer dasuite; this one reads {FORMAT}.")
         return version
+
+    @model_validator(mode="after")
+    def _names_corpora(self) -> Self:
+        for side in ("source", "target"):
+            if not getattr(self, side) and (self.source or self.target or not self.pairs):
+                raise ValueError(f"`{side}:` is missing.")
+        return self
 
     @classmethod
     def load(cls, given: "str | Path | Mapping[str, Any] | SweepConfig") -> "SweepConfig":
@@ -96,19 +110,30 @@ class SweepConfig(Model):
     def file(self) -> Path | None:
         return self._document.path if self._document else None
 
+    def corpus_pairs(self) -> Iterator[tuple[CorpusSpec, CorpusSpec]]:
+        """Every source with every target, itself included, and then the listed pairs."""
+        yield from itertools.product(self.source, self.target)
+        yield from ((pair.source, pair.target) for pair in self.pairs)
+
+    @property
+    def corpora(self) -> list[CorpusSpec]:
+        listed = (spec for pair in self.pairs for spec in (pair.source, pair.target))
+        return [*self.source, *self.target, *listed]
+
     @property
     def tables(self) -> list[Path]:
-        return [path for spec in (*self.source, *self.target) for path in spec.table]
+        return [path for spec in self.corpora for path in spec.table]
 
     def error(self, place: Place, cause: str) -> InputError:
         return InputError(_located(self._document, place, cause))
 
     def with_paths(self, change: Callable[[Path], Path]) -> Self:
-        def changed(specs: list[CorpusSpec]) -> list[CorpusSpec]:
-            return [s.model_copy(update={"table": list(map(change, s.table))}) for s in specs]
+        def changed(spec: CorpusSpec) -> CorpusSpec:
+            return spec.model_copy(update={"table": list(map(change, spec.table))})
 
-        update = {"source": changed(self.source), "target": changed(self.target)}
-        return self.model_copy(update=update)
+        pairs = [PairSpec(source=changed(p.source), target=changed(p.target)) for p in self.pairs]
+        sides = {side: list(map(changed, getattr(self, side))) for side in ("source", "target")}
+        return self.model_copy(update={**sides, "pairs": pairs})
 
     def original_text(self) -> str:
         return self._document.text if self._document else self.to_yaml()
@@ -119,14 +144,13 @@ class SweepConfig(Model):
         given = self.model_dump(mode="json", exclude_defaults=True)
         always = ("format", "select", "folds", "seed")
         data = {key: given.get(key, whole[key]) for key in whole if key in given or key in always}
-        for side in ("source", "target"):
-            for spec in data[side]:
-                spec["table"] = _single([Path(path).as_posix() for path in spec["table"]])
-            data[side] = _single([s["table"] if _is_bare(s) else s for s in data[side]])
+        for side in data.keys() & {"source", "target"}:
+            data[side] = _single(list(map(_shortest, data[side])))
+        for pair in data.get("pairs", ()):
+            pair |= {side: _shortest(spec) for side, spec in pair.items()}
         data["seed"] = _single(data["seed"])
-        for study, spec in zip(data["studies"], self.studies, strict=True):
-            rest = {key: study.pop(key) for key in list(study) if key not in ("method", "view")}
-            study |= {"view": _single(spec.view)} | rest
+        for study in data["studies"]:
+            study |= {"view": _single(study["view"])} if "view" in study else {}
         return yaml.safe_dump(data, sort_keys=False, allow_unicode=True, default_flow_style=None)
 
 
@@ -139,8 +163,9 @@ def _single(items: list[Any]) -> Any:
     return items[0] if len(items) == 1 else items
 
 
-def _is_bare(spec: dict[str, Any]) -> bool:
-    return list(spec) == ["table"] and isinstance(spec["table"], str)
+def _shortest(corpus: dict[str, Any]) -> Any:
+    table = _single([Path(path).as_posix() for path in corpus["table"]])
+    return table if len(corpus) == 1 and isinstance(table, str) else corpus | {"table": table}
 
 
 def _located(document: Document | None, place: Place, cause: str) -> str:
@@ -155,10 +180,11 @@ def _cause(fault: Any) -> str:
         parts: dict[str, type[Model]] = {
             "source": CorpusSpec,
             "target": CorpusSpec,
+            "pairs": PairSpec,
             "studies": StudySpec,
             "extraction": Extraction,
         }
-        model = parts[place[0]] if len(place) > 1 else SweepConfig
+        model = next((parts[step] for step in place[-2::-1] if step in parts), SweepConfig)
         return unknown("key", place[-1], model.model_fields)
     if kind == "missing":
         return f"`{place[-1]}:` is missing."

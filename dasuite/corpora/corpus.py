@@ -1,7 +1,7 @@
 """A corpus: one or more tables, filtered and pooled, with its labels mapped."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +16,7 @@ from dasuite.corpora.views import Features
 from dasuite.errors import InputError
 from dasuite.features.cues import tracker_of
 from dasuite.features.extractor import Extractor
+from dasuite.features.frames import Recording
 from dasuite.tables.read import MISSING
 from dasuite.text import listing, name_key, nearest_hint
 
@@ -148,6 +149,20 @@ class Corpus:
             frames.append(frame.set_axis(list(spellings), axis=1))
             lacking += reasons
         return Features(pd.concat(frames, ignore_index=True).reindex(columns=names), lacking)
+
+    def recordings(self, view: str, settings: Extraction) -> list[Recording | None]:
+        return [own for table in self.tables for own in table.recordings.behind(view, settings)]
+
+    def frames(
+        self, views: Sequence[str], clips: Sequence[int], extractor: Extractor
+    ) -> dict[str, Iterator[dict[str, np.ndarray]]]:
+        """For each view, the frames of these clips, which must all have it."""
+
+        def of(view: str) -> Iterator[dict[str, np.ndarray]]:
+            every = self.recordings(view, extractor.settings)
+            return (frames for frames, _ in extractor.sequences([every[at] for at in clips]))
+
+        return {view: of(view) for view in views}
 
     def _pooled(self, columns: list[pd.Series]) -> list[str]:
         if len(columns) == 1:

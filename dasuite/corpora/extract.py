@@ -15,12 +15,10 @@ from dasuite.errors import InputError, has_extra
 from dasuite.features.attributes import check_calculators
 from dasuite.features.cues import STAND_IN_NOTICE, tracker_of
 from dasuite.features.extractor import Extractor
-from dasuite.features.kinds import KINDS, part_of
+from dasuite.features.kinds import part_of
 from dasuite.tables.write import replacing
-from dasuite.text import counted, listing, unknown
+from dasuite.text import counted, listing
 from dasuite.workers import WorkerDied
-
-_SEQUENCE_KINDS = {"mel": "mel", "face": "mediapipe"}
 
 
 def extraction_settings(given: str | Path | Mapping[str, Any] | None) -> Extraction:
@@ -77,9 +75,7 @@ def _names(corpus: CorpusTable, views: Sequence[str], extractor: Extractor) -> l
 def clip_frames(
     corpus: CorpusTable, view: str, extractor: Extractor
 ) -> dict[str, dict[str, np.ndarray]]:
-    if view not in _SEQUENCE_KINDS:
-        raise InputError(unknown("view of frames", view, _SEQUENCE_KINDS))
-    recordings = corpus.recordings.of(_checked_kind(corpus, view), extractor.settings)
+    recordings = corpus.recordings.behind(view, extractor.settings)
     found = {}
     for clip, (frames, reason) in zip(corpus.ids, extractor.sequences(recordings), strict=True):
         if frames:
@@ -92,7 +88,7 @@ def clip_frames(
 def write_preview(corpus: CorpusTable, beside: Path, extractor: Extractor) -> None:
     from dasuite.features.face import preview
 
-    recordings = corpus.recordings.of(_checked_kind(corpus, "face"), extractor.settings)
+    recordings = corpus.recordings.behind("face", extractor.settings)
     clips = zip(corpus.ids, recordings, extractor.sequences(recordings), strict=True)
     for place, (clip, recording, (frames, reason)) in enumerate(clips):
         seconds = len(frames.get("time", ())) / extractor.settings.face_rate
@@ -106,10 +102,3 @@ def write_preview(corpus: CorpusTable, beside: Path, extractor: Extractor) -> No
         with replacing(path) as draft:
             preview.sheet([row for row in own if not isinstance(row, WorkerDied)]).save(draft)
         extractor.reporter.say(f"Wrote the contact sheet {path}.")
-
-
-def _checked_kind(corpus: CorpusTable, view: str) -> str:
-    columns = KINDS[kind := _SEQUENCE_KINDS[view]].columns
-    if not corpus.recordings.filled.keys() & columns:
-        raise InputError(f"{corpus.path}: `{view}` needs files under `{'` or `'.join(columns)}`.")
-    return kind

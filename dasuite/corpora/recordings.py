@@ -18,9 +18,10 @@ from dasuite.features.extractor import Extractor
 from dasuite.features.frames import Recording
 from dasuite.features.kinds import KINDS, kind_of
 from dasuite.tables.read import Table
-from dasuite.text import counted, nearest_hint
+from dasuite.text import counted, nearest_hint, unknown
 
 FILE_COLUMNS = ("audio", "video", "openface", "opensmile")
+FRAMED_KINDS = {"mel": "mel", "face": "mediapipe"}
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,19 @@ class Recordings:
             else:
                 found.append(None)
         return found
+
+    def behind(self, view: str, settings: Extraction) -> list[Recording | None]:
+        """For each clip, where the frames of `mel` or `face` come from."""
+        if view not in FRAMED_KINDS:
+            raise InputError(unknown("view of frames", view, FRAMED_KINDS))
+        columns = KINDS[FRAMED_KINDS[view]].columns
+        if not self.filled.keys() & columns:
+            raise InputError(
+                f"{self.table.path}: the frames of `{view}` need files under "
+                f"`{'` or `'.join(columns)}`. A table of features holds only their means, for "
+                "`encoder: dense`."
+            )
+        return self.of(FRAMED_KINDS[view], settings)
 
     def check(self) -> None:
         """Refuse a path that does not exist, or a `start` that is not before its `end`."""

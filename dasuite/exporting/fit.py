@@ -52,7 +52,7 @@ def save_model(model: Model, folder: Path) -> None:
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         data, draft = Path(scratch) / DATA_FOLDER.name, Path(scratch) / "model"
         model.write(data)
-        save_mlflow_model(data, draft, model.card.method == "dann", model.card.about)
+        save_mlflow_model(data, draft, model.estimators[0].packages, model.card.about)
         if folder.exists():
             shutil.move(folder, Path(scratch) / "earlier")
         draft.rename(folder)

@@ -1,6 +1,7 @@
 """A fitted model as JSON and NumPy arrays. Loading one runs no code from its folder."""
 
 import zipfile
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,8 +14,8 @@ from pydantic import BaseModel, ValidationError
 from dasuite.config.extraction import Extraction
 from dasuite.errors import InputError
 from dasuite.evaluation.predictions import mean_probabilities, prediction_columns
-from dasuite.methods import Method
-from dasuite.methods.base import State, part_of
+from dasuite.methods import Framed, Method
+from dasuite.methods.base import State, state_at
 from dasuite.methods.recipe import Recipe
 from dasuite.records import NOTICE
 from dasuite.space import Point
@@ -79,17 +80,30 @@ class Model:
         widths = {modality: len(columns) for modality, columns in card.view.items()}
         recipe = Recipe(card.method, widths, card.late, card.seed)
         members = enumerate(card.members)
-        return [recipe.build(point).restore(part_of(self.arrays, at)) for at, point in members]
+        return [recipe.build(point).restore(state_at(self.arrays, at)) for at, point in members]
+
+    @property
+    def views(self) -> list[str]:
+        """Those whose frames it reads."""
+        return sorted({view for estimator in self.estimators for view in estimator.views})
 
     def predict(self, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
-        """A prediction and a probability a class for each row of features."""
-        if absent := [column for column in self.columns if column not in model_input]:
+        """MLflow's way to `answers`: a column a feature, and one for each view of frames."""
+        framed = set.intersection(*(set(estimator.views) for estimator in self.estimators))
+        vectors = [c for name, own in self.card.view.items() if name not in framed for c in own]
+        if absent := [column for column in (*vectors, *self.views) if column not in model_input]:
             raise InputError(f"The input lacks these features: {listing(absent, 5)}.")
-        rows = np.array(model_input[self.columns], dtype=float, order="C")
+        features = model_input.reindex(columns=self.columns, fill_value=0.0)
+        return self.answers(features, {view: model_input[view] for view in self.views})
+
+    def answers(self, features: pd.DataFrame, frames: Mapping[str, Iterable[Any]]) -> pd.DataFrame:
+        """A prediction and a probability a class for each clip."""
+        rows: Any = np.array(features[self.columns], dtype=float, order="C")
+        rows = Framed.of(rows, **frames) if frames else rows
         each = [estimator.predict_proba(rows) for estimator in self.estimators]
         probabilities = each[0] if len(each) == 1 else mean_probabilities(each)
         answer, *names = prediction_columns(self.card.classes)
-        table = pd.DataFrame(probabilities, model_input.index, names)
+        table = pd.DataFrame(probabilities, features.index, names)
         table.insert(0, answer, [self.card.classes[code] for code in probabilities.argmax(axis=1)])
         return table
 

@@ -39,7 +39,9 @@ def predict_table(model: Model, path: Path, workers: Workers, reporter: Reporter
         )
     remedy = f"The model was fitted on the view {'+'.join(model.card.view)!r}."
     corpus.require(model.columns, settings, remedy)
-    features = corpus.features(model.columns, Extractor(settings, workers, reporter))
+    for view in model.views:
+        corpus.recordings(view, settings)
+    features = corpus.features(model.columns, extractor := Extractor(settings, workers, reporter))
     left_out = features.left_out(model.columns)
     reasons = "; ".join(
         f"{why}: {listing((corpus.ids[c] for c in left_out if left_out[c] == why), 5)}"
@@ -55,4 +57,5 @@ def predict_table(model: Model, path: Path, workers: Workers, reporter: Reporter
             f"These clips lie far from {model.card.target}, the target that the model was adapted "
             "to, so its answers may mean little. Sweep with this table as the target instead."
         )
-    return pd.DataFrame({"id": corpus.ids}).join(model.predict(usable))
+    frames = corpus.frames(model.views, list(usable.index), extractor)
+    return pd.DataFrame({"id": corpus.ids}).join(model.answers(usable, frames))

@@ -1,7 +1,7 @@
 """The contract that every method keeps."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from dasuite.memo import shared, unless_frozen
 from dasuite.methods.scaling import scalings, standardise
-from dasuite.space import Parameter
+from dasuite.space import Parameter, Point, Value
 
 Domain = Literal["source", "target"]
 State = dict[str, np.ndarray]
@@ -30,7 +30,7 @@ def joined_states(states: Iterable[State]) -> State:
     return {f"{at}/{name}": array for at, own in enumerate(states) for name, array in own.items()}
 
 
-def part_of(joined: Mapping[str, np.ndarray], place: int) -> State:
+def state_at(joined: Mapping[str, np.ndarray], place: int) -> State:
     prefix = f"{place}/"
     return {name[len(prefix) :]: joined[name] for name in joined if name.startswith(prefix)}
 
@@ -43,7 +43,7 @@ def encode(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 @shared
-def split(rows: np.ndarray, folds: np.ndarray, fold: int) -> tuple[np.ndarray, np.ndarray]:
+def split(rows: Any, folds: np.ndarray, fold: int) -> tuple[Any, Any]:
     """The rows outside a fold, and those in it."""
     return rows[folds != fold], rows[folds == fold]
 
@@ -62,6 +62,35 @@ class Method(ClassifierMixin, TransformerMixin, BaseEstimator):
     budget: ClassVar[int] = 300
     trials_a_job: ClassVar[int] = 30
     fuses_late: ClassVar[bool] = False
+    presets: ClassVar[Mapping[str, Point]] = {}
+    view: ClassVar[str] = "all"  # for a study that names none
+    packages: ClassVar[tuple[str, ...]] = ()  # that serving its model needs, beyond the usual
+
+    @classmethod
+    def parameters_for(cls, modalities: Collection[str]) -> list[Parameter]:
+        return list(cls.parameters)
+
+    @classmethod
+    def at(cls, point: Mapping[str, Value], modalities: Mapping[str, int], seed: int) -> Self:
+        """The estimator for a point of the search space, on modalities of so many columns."""
+        given = [p for p in cls.parameters if p.name in point]
+        arguments: dict[str, Any] = {p.argument or p.name: point[p.name] for p in given}
+        context: dict[str, Any] = {
+            "modalities": tuple(modalities.values()) or None,
+            "random_state": seed,
+        }
+        takes = {field.name for field in fields(cls)}
+        return cls(**arguments | {name: own for name, own in context.items() if name in takes})
+
+    @property
+    def adapts(self) -> bool:
+        """False where `unadapted` would learn the very same."""
+        return True
+
+    @property
+    def views(self) -> list[str]:
+        """Those whose frames it reads."""
+        return []
 
     def fit(self, X: Any, y: Any, X_target: Any = None, held_out: bool = False) -> Self:
         """`held_out` says that `X_target` is a fold of the source's own corpus.
@@ -94,9 +123,7 @@ class Method(ClassifierMixin, TransformerMixin, BaseEstimator):
         best = self.predict_proba(X, domain).argmax(axis=1)
         return self.classes_[best]
 
-    def out_of_fold(
-        self, X: np.ndarray, y: np.ndarray, X_target: np.ndarray, folds: np.ndarray
-    ) -> np.ndarray:
+    def out_of_fold(self, X: Any, y: np.ndarray, X_target: Any, folds: np.ndarray) -> np.ndarray:
         """After `fit` on the same arrays: each source row's probabilities, learnt without its fold.
 
         Every class must be in every training set.
@@ -111,6 +138,14 @@ class Method(ClassifierMixin, TransformerMixin, BaseEstimator):
     def unadapted(self) -> "Method":
         """The same classifier with no adaptation but per-domain scaling: the baselines' model."""
         raise NotImplementedError
+
+    def fit_unadapted(self, X: Any, y: Any, X_target: Any) -> "Method":
+        """After `fit` on the same arrays."""
+        return self.unadapted().fit(X, y, X_target)
+
+    def curves(self, modalities: Sequence[str]) -> dict[str, np.ndarray]:
+        """What its training watched, by epoch."""
+        return {}
 
     @classmethod
     def limits(cls, sizes: Sizes) -> dict[str, tuple[int, str]]:

@@ -8,7 +8,7 @@ from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from dasuite.memo import shared
-from dasuite.methods.base import Domain, Method, State, joined_states, part_of
+from dasuite.methods.base import Domain, Method, State, joined_states, state_at
 
 
 @shared
@@ -59,7 +59,7 @@ class LateFusion(Method):
 
     def restore(self, state: Mapping[str, np.ndarray]) -> Self:
         self.members_ = [
-            clone(member).restore(part_of(state, place))
+            clone(member).restore(state_at(state, place))
             for place, member in enumerate(self.members)
         ]
         self.classes_, self.n_features_in_ = self.members_[0].classes_, sum(self.modalities)

@@ -1,12 +1,11 @@
 """From a study's method and view, and a point of its space, to an estimator."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 from dasuite.methods import METHODS, LateFusion, Method
 from dasuite.methods.base import Sizes
-from dasuite.space import Parameter, Value
+from dasuite.space import Parameter, Space, Value
 
 
 @dataclass(frozen=True)
@@ -27,9 +26,9 @@ class Recipe:
 
     @property
     def parameters(self) -> list[Parameter]:
-        declared = self.estimator.parameters
+        declared = self.estimator.parameters_for(self.modalities)
         if not self.late:
-            return list(declared)
+            return declared
         own = [p for p in declared if p.kind is not str]
         each = [replace(p, name=f"{name}.{p.name}") for name in self.modalities for p in own]
         return each + [p for p in declared if p.kind is str]
@@ -42,19 +41,21 @@ class Recipe:
             for name, limit in self.estimator.limits(Sizes(source, target, training, width)).items()
         }
 
+    def framed_views(self, space: Space) -> list[str]:
+        """The views whose frames some point of the space reads."""
+        encoders = [name for name in space.values if name.endswith(".encoder")]
+        points = [{}, *({name: option} for name in encoders for option in space.values[name])]
+        return sorted({view for point in points for view in self.build(point).views})
+
     def build(self, point: Mapping[str, Value]) -> Method:
-        widths = tuple(self.modalities.values())
         if not self.late:
-            return self._one(point, widths)
+            return self.estimator.at(point, self.modalities, self.seed)
         members = [
-            self._one({key.removeprefix(f"{name}."): v for key, v in point.items()}, (width,))
+            self.estimator.at(
+                {key.removeprefix(f"{name}."): value for key, value in point.items()},
+                {name: width},
+                self.seed,
+            )
             for name, width in self.modalities.items()
         ]
-        return LateFusion(members, widths)
-
-    def _one(self, point: Mapping[str, Value], widths: tuple[int, ...]) -> Method:
-        given = [p for p in self.estimator.parameters if p.name in point]
-        arguments: dict[str, Any] = {p.argument or p.name: point[p.name] for p in given}
-        context: dict[str, Any] = {"modalities": widths, "random_state": self.seed}
-        takes = {field.name for field in fields(self.estimator)}
-        return self.estimator(**arguments, **{k: v for k, v in context.items() if k in takes})
+        return LateFusion(members, tuple(self.modalities.values()))

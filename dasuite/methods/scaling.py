@@ -1,16 +1,19 @@
 """Standardising a corpus. A scaling is two rows: each feature's mean and its deviation."""
 
+from typing import Any
+
 import numpy as np
 
 from dasuite.memo import shared
+from dasuite.methods.frames import Framed
 from dasuite.space import Parameter, fixed
 
 SCALE = Parameter("scale", str, fixed("per-domain"), options=("per-domain", "source", "none"))
 
 
 @shared
-def scaling_of(X: np.ndarray) -> np.ndarray:
-    mean, deviation = X.mean(axis=0), X.std(axis=0)
+def scaling_of(X: np.ndarray | Framed) -> np.ndarray:
+    mean, deviation = X.moments() if isinstance(X, Framed) else (X.mean(axis=0), X.std(axis=0))
     # Rounding gives a constant column a tiny deviation, which must not be blown up into noise.
     constant = deviation <= len(X) * np.finfo(float).eps * np.abs(mean)
     return np.stack([mean, np.where(constant, 1.0, deviation)])
@@ -28,7 +31,9 @@ def scalings(rule: str, source: np.ndarray, target: np.ndarray) -> tuple[np.ndar
 
 
 @shared
-def standardise(X: np.ndarray, scaling: np.ndarray) -> np.ndarray:
+def standardise(X: np.ndarray | Framed, scaling: np.ndarray) -> Any:
+    if isinstance(X, Framed):
+        return X.scaled_by(scaling)
     scaled = X - scaling[0]
     scaled /= scaling[1]
     return scaled

@@ -1,12 +1,15 @@
 """Figures across a sweep's studies."""
 
+import textwrap
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from dasuite.plots.theme import COLOURS, new_figure, shorten, theme
+from dasuite.plots.theme import COLOURS, PALETTE, new_figure, shorten, theme
 
 _BARS = {"target": "adapted", "baseline": "baseline", "scaled": "scaled only"}
 
@@ -46,6 +49,25 @@ def _level(axes: Axes, values: list[float], label: str) -> None:
     edges = np.arange(len(values) + 1) - 0.5
     look = {"color": "black", "linestyle": "--", "linewidth": 1.1, "baseline": None}
     axes.stairs(values, edges, orientation="horizontal", label=label, **look)  # type: ignore[arg-type]
+
+
+def rivals_figure(title: str, models: Mapping[str, Sequence[np.ndarray]]) -> Figure:
+    """Each model's ROC curve, as the mean over its seeds. A curve is two rows: false and true."""
+    grid = np.linspace(0, 1, 401)
+    with theme():
+        figure = new_figure(6, 5.6 + 0.26 * len(models), layout="constrained")
+        figure.suptitle(textwrap.fill(shorten(title, 110), 56), size=12)
+        axes = figure.subplots()
+        axes.plot([0, 1], [0, 1], ":", color="0.45", linewidth=1.3)
+        for place, (name, curves) in enumerate(models.items()):
+            true = np.mean([np.interp(grid, *curve) for curve in curves], axis=0)
+            auc = np.mean([np.trapezoid(curve[1], curve[0]) for curve in curves])
+            look = {"color": PALETTE[place % 10], "linestyle": ("-", "--", "-.")[place % 3]}
+            label = f"AUC {auc:.2f}: {shorten(name, 50)}"
+            axes.plot([0, *grid], [0, *true], label=label, linewidth=2, **look)
+        axes.set(xlabel="False positive rate", ylabel="True positive rate")
+        figure.legend(loc="outside lower center", frameon=False, fontsize=11)
+    return figure
 
 
 def matrix_figure(title: str, cells: pd.DataFrame) -> Figure:

@@ -19,7 +19,7 @@ from dasuite.plots.theme import (
     theme,
 )
 
-_MOST_IN_LEGEND = 14
+_MOST_IN_LEGEND, _MOST_PANELS = 14, 12
 # Blue and vermilion stand for the domains, so classes take them last.
 _CLASS_COLOURS = [PALETTE[place] for place in (1, 2, 4, 9, 5, 8, 6, 7, 0, 3)]
 
@@ -73,6 +73,28 @@ def tsne_figure(title: str, roster: Roster, embedding: Embedding) -> Figure:
             panels[2].plot(*side.points.T, color=COLOURS[domain], marker="s", **dots)
         panels[2].set_title("both, by domain", size=13, pad=4)
         _legends(figure, roster.classes, sides)
+    return figure
+
+
+def classes_figure(title: str, roster: Roster, embedding: Embedding) -> Figure:
+    """A panel a class, coloured by domain: aligned corpora mix within each."""
+    classes = roster.classes[:_MOST_PANELS]
+    across = min(len(classes), 4)
+    down = -(-len(classes) // across)
+    with theme():
+        figure = new_figure(3 * across, 1.1 + 2.9 * down, layout="constrained")
+        figure.suptitle(shorten(title, 30 * across), size=12)
+        panels = figure.subplots(down, across, sharex=True, sharey=True, squeeze=False).ravel()
+        for code, (axes, name) in enumerate(zip(panels, classes, strict=False)):
+            axes.set(title=shorten(name, 26), xticks=[], yticks=[])
+            for marker, (domain, (rows, points)) in zip("o^", embedding.items(), strict=True):
+                own = points[roster.clips_of(domain).codes[rows] == code]
+                look: dict[str, Any] = {"color": COLOURS[domain], "markersize": 5, "alpha": 0.8}
+                axes.plot(*own.T, marker, label=domain, markeredgewidth=0, **look)
+        for axes in panels[len(classes) :]:
+            axes.set_visible(False)
+        legend = panels[0].get_legend_handles_labels()
+        figure.legend(*legend, loc="outside lower center", ncols=2, frameon=False, markerscale=1.8)
     return figure
 
 

@@ -1,17 +1,18 @@
 """What a worker draws for the report. Each figure is a PNG for the page and a PDF for a paper."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 from dasuite.evaluation.embedding import read_embedding
 from dasuite.evaluation.predictions import Predictions, Roster
 from dasuite.plots.landscape import landscape_figure
-from dasuite.plots.overview import bars_figure, matrix_figure
+from dasuite.plots.overview import bars_figure, matrix_figure, rivals_figure
 from dasuite.plots.roc import kept_roc
 from dasuite.plots.theme import pdf, png
-from dasuite.plots.tsne import tsne_figure
+from dasuite.plots.tsne import classes_figure, tsne_figure
 from dasuite.records import Pick, Study, Trial
 
 Images = dict[str, tuple[bytes, bytes]]
@@ -27,11 +28,19 @@ def study_figures(
 ) -> Images:
     roc = kept_roc(roster).show(study.pick_title(pick), roster, predictions, pick.metrics)
     leader = study.marked(f"{study.trial_name(pick.members[0].point)} ({pick.rule})")
-    return {
+    points = read_embedding(embedding, roster)
+    images = {
         "roc": (roc.png(), pdf(roc.figure)),
-        "tsne": _both(tsne_figure(leader, roster, read_embedding(embedding, roster))),
+        "tsne": _both(tsne_figure(leader, roster, points)),
         "landscape": _both(landscape_figure(study, trials, pick)),
     }
+    if "target/uar" in pick.metrics and not study.same_set:
+        images["classes"] = _both(classes_figure(leader, roster, points))
+    return images
+
+
+def rivals(title: str, models: Mapping[str, Sequence[np.ndarray]]) -> Images:
+    return {"rivals": _both(rivals_figure(title, models))}
 
 
 def bars(title: str, studies: pd.DataFrame, chance: list[float]) -> Images:

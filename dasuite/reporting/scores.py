@@ -1,6 +1,7 @@
 """The report's tables of scores and tests, and its verdict."""
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -108,7 +109,10 @@ def score_tables(result: SweepResult) -> Iterator[ReportTable]:
         yield _marked(table, picked)
     if not result.repeats.empty:
         parts = [p for p in ("source", "target", *BASELINES, "oracle") if f"{p}/uar" in table]
-        spreads: Columns = {p: lambda row, p=p: with_spread(row, f"{p}/uar") for p in parts}  # type: ignore[misc]
+        spreads: Columns = {part: partial(with_spread, key=f"{part}/uar") for part in parts}
+        for name, title in _PUBLISHED_METRICS.items():
+            if (metric := f"target/{name}") in table:
+                spreads[f"target {title}"] = partial(with_spread, key=metric)
         yield _table(
             "seeds",
             f"UAR over seeds, {picked}",
@@ -168,10 +172,7 @@ def matrices(result: SweepResult) -> dict[str, pd.DataFrame]:
     if len(table[["source", "target"]].drop_duplicates()) < 2:
         return {}
     metric = "target/uar" if "target/uar" in table else "source/uar"
-    models = [
-        study.marked(" ".join(study.repeats.replace(f"{study.source}->{study.target}", "").split()))
-        for study in (ledger.study for ledger in result.ledgers)
-    ]
+    models = [ledger.study.model_name for ledger in result.ledgers]
     title = f"{metric.partition('/')[0]} UAR, {rule_of(result)}"
     return {
         f"{model}: {title}": rows.pivot_table(metric, "source", "target", sort=False)

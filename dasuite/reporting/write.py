@@ -7,10 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import jinja2
+import numpy as np
 
 from dasuite.console import Reporter
 from dasuite.errors import InputError
 from dasuite.evaluation.assessment import labelled
+from dasuite.evaluation.metrics import roc_curve
 from dasuite.records import NOTICE, Pick, Study
 from dasuite.reporting.details import corpus_tables, frame_table, study_tables
 from dasuite.reporting.scores import matrices, rule_of, score_tables, verdict
@@ -23,6 +25,7 @@ from dasuite.workers import Remote, WorkerDied, Workers
 
 PAGE = "report.html"
 _FIGURES = "dasuite.reporting.figures"
+_MOST_RIVALS = 12
 _LISTED_FILES = re.compile(r'<meta name="dasuite-files" content="([^"]*)">')
 _OWN_FILE = re.compile(r"(tables|figures)/[a-z0-9-]+\.(csv|tex|pdf)")
 
@@ -34,6 +37,7 @@ class _Section:
     pick: Pick
     link: str
     tables: list[ReportTable] = field(default_factory=list)
+    roc: np.ndarray | None = None
 
 
 def write_report(result: SweepResult, folder: Path, workers: Workers, reporter: Reporter) -> Path:
@@ -49,12 +53,13 @@ def write_report(result: SweepResult, folder: Path, workers: Workers, reporter: 
         result.best()  # raises with the cause
     overview = list(score_tables(result))
     grids = _draw_overview(result, workers)
+    contests = _draw_rivals(sections, rule_of(result), workers)
     summarised = [ledger for ledger in result.ledgers if result.pick(ledger)]
     corpora = list(corpus_tables(summarised))
 
     images: dict[str, bytes] = {}
     files: dict[str, bytes] = {}
-    with reporter.progress("Figures", len(sections) + len(grids) + 1) as advance:
+    with reporter.progress("Figures", len(sections) + len(grids) + len(contests) + 1) as advance:
         for prefix, drawn in workers.results():
             if isinstance(drawn, WorkerDied):
                 raise drawn
@@ -74,6 +79,7 @@ def write_report(result: SweepResult, folder: Path, workers: Workers, reporter: 
         notices=list(dict.fromkeys(n for own in result.ledgers for n in own.study.notices)),
         overview=overview,
         grids=grids,
+        contests=contests,
         sections=sections,
         corpora=corpora,
         images={key: base64.b64encode(png).decode() for key, png in images.items()},
@@ -93,6 +99,24 @@ def _fill(section: _Section, ledger: Ledger, workers: Workers) -> None:
     about = ledger.study, ledger.roster, ledger.finished, pick, predictions, embedding
     workers.submit(section.prefix + "-{}", Remote(_FIGURES, "study_figures"), *about)
     section.tables += study_tables(section.prefix, ledger, pick, predictions)
+    if curve := roc_curve(ledger.roster.target.codes, predictions.target, ledger.roster.positive):
+        section.roc = np.array(curve)
+
+
+def _draw_rivals(sections: list[_Section], rule: str, workers: Workers) -> list[str]:
+    """For each pair of corpora with several models, their ROC curves together."""
+    pairs: dict[str, dict[str, list[np.ndarray]]] = {}
+    for section in sections:
+        if section.roc is not None:
+            models = pairs.setdefault(f"{section.study.source} → {section.study.target}", {})
+            models.setdefault(section.study.model_name, []).append(section.roc)
+    drawn: list[str] = []
+    for pair, models in pairs.items():
+        if 1 < len(models) <= _MOST_RIVALS:
+            drawn.append(f"rivals-{len(drawn) + 1}")
+            title = f"On the target, picked by {rule}: {pair}"
+            workers.submit(drawn[-1], Remote(_FIGURES, "rivals"), title, models)
+    return drawn
 
 
 def _draw_overview(result: SweepResult, workers: Workers) -> list[ReportTable]:

@@ -34,19 +34,19 @@ def run_trials(
 def _attempt(study: Study, problem: Problem, roster: Roster, trial: Trial) -> Outcome:
     started = time.perf_counter()
     try:
-        metrics, files = _run(study, problem, roster, trial)
+        metrics, files, curves = _run(study, problem, roster, trial)
     except Exception as error:
         failed = trial.model_copy(update={"error": f"{type(error).__name__}: {error}"[:2000]})
         files = {"error.txt": traceback.format_exc().encode()}
         seconds = time.perf_counter() - started
         return Outcome(failed, files, seconds, retry=isinstance(error, _PASSING_FAULTS))
     done = trial.model_copy(update={"metrics": metrics})
-    return Outcome(done, files, time.perf_counter() - started)
+    return Outcome(done, files, time.perf_counter() - started, curves=curves)
 
 
 def _run(
     study: Study, problem: Problem, roster: Roster, trial: Trial
-) -> tuple[dict[str, float], dict[str, bytes]]:
+) -> tuple[dict[str, float], dict[str, bytes], dict[str, list[float]]]:
     fitted = problem.fit(trial.point)
     metrics = fitted.predictions.metrics(roster) | fitted.gaps
     files = fitted.predictions.files(roster)
@@ -57,7 +57,7 @@ def _run(
     title = study.marked(study.trial_name({k: v for k, v in trial.point.items() if k in shaping}))
     features = fitted.source_features, fitted.target_features
     files["tsne.png"], files["tsne.csv"] = _tsne_files(*features, roster, study.seed, title)
-    return metrics, files
+    return metrics, files, {name: curve.tolist() for name, curve in fitted.curves.items()}
 
 
 @shared

@@ -1,11 +1,13 @@
 """A sweep file's studies, checked and expanded before any table is read."""
 
+import itertools
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from dasuite.config.document import Place
 from dasuite.config.sweep import StudySpec, SweepConfig
+from dasuite.corpora.views import parts_of
 from dasuite.evaluation.selection import rule_named
 from dasuite.features.attributes import check_calculators
 from dasuite.methods import METHODS
@@ -18,13 +20,20 @@ FUSION = Parameter("fusion", str, fixed("early"), options=("early", "late"))
 
 @dataclass(frozen=True)
 class Outline:
-    """One method on one view. `place` is where the sweep file asks for it."""
+    """One method on one view. `place` is where the sweep file asks for it.
+
+    Its `spec` has the parameters that apply to this view, with a preset's spelt out.
+    """
 
     place: Place
     spec: StudySpec
     method: str
     view: str
     late: bool
+
+    def recipe(self, widths: Mapping[str, int] | None = None, seed: int = 0) -> Recipe:
+        modalities = widths or dict.fromkeys(parts_of(self.view), 1)
+        return Recipe(self.method, modalities, self.late, seed)
 
 
 def checked(config: SweepConfig) -> SweepConfig:
@@ -47,24 +56,39 @@ def outlines(config: SweepConfig) -> Iterator[Outline]:
         method = find_name(spec.method, METHODS)
         if method is None:
             raise config.error([*place, "method"], unknown("method", spec.method, METHODS))
-        fusions = FUSION.default
-        if METHODS[method].fuses_late and (key := find_name("fusion", spec.params)):
-            fusions = _parsed(config, [*place, "params", key], FUSION, spec.params[key])
-            rest = {name: value for name, value in spec.params.items() if name != key}
-            spec = spec.model_copy(update={"params": rest})
-        for view in dict.fromkeys(spec.view):
-            for fusion in fusions if "+" in view else FUSION.default:
-                yield Outline(place, spec, method, view, fusion == "late")
+        estimator, params = METHODS[method], dict(spec.params)
+        preset = Parameter("preset", str, fixed("compact"), options=tuple(estimator.presets))
+        fusions = _taken(config, place, FUSION, params if estimator.fuses_late else {})
+        presets = _taken(config, place, preset, params if estimator.presets else {})
+        entry = [
+            Outline(place, spec, method, view, fusion == "late")
+            for view in dict.fromkeys(spec.view or [estimator.view])
+            for fusion in (fusions if "+" in view else FUSION.default)
+        ]
+        try:
+            known = [outline.recipe().parameters for outline in entry]
+        except ValueError as error:
+            raise config.error([*place, "view"], f"{method} {error}") from error
+        # One entry may ask for several views, and a parameter may belong to only some of them.
+        strays = [key for key in params if not any(_meant(own, key) for own in known)]
+        for (outline, own), name in itertools.product(zip(entry, known, strict=True), presets):
+            given = {k: v for k, v in params.items() if k in strays or _meant(own, k)}
+            unset = {
+                key: value
+                for key, value in estimator.presets.get(str(name), {}).items()
+                if _meant(own, key) and not find_name(key, given)
+            }
+            yield replace(outline, spec=spec.model_copy(update={"params": unset | given}))
 
 
 def build_space(config: SweepConfig, outline: Outline, recipe: Recipe) -> Space:
     parameters = recipe.parameters
-    given = _given(config, [*outline.place, "params"], outline, recipe, outline.spec.params)
+    given = _given(config, [*outline.place, "params"], recipe, outline.spec.params)
     values = {p.name: given.get(p.name, p.default) for p in parameters}
     members: list[Point] = []
     for number, member in enumerate(outline.spec.members):
         place = [*outline.place, "members", number]
-        own = Space(parameters, values | _given(config, place, outline, recipe, member))
+        own = Space(parameters, values | _given(config, place, recipe, member))
         if own.size != 1:
             loose = ", ".join(own.applicable().searched)
             raise config.error(place, f"a member needs one value for each of: {loose}.")
@@ -84,35 +108,52 @@ def build_space(config: SweepConfig, outline: Outline, recipe: Recipe) -> Space:
     return space
 
 
+def _taken(config: SweepConfig, place: Place, switch: Parameter, params: dict[str, Any]) -> Values:
+    """Take out of `params` a parameter of which each value is a study of its own."""
+    key = find_name(switch.name, params)
+    return (
+        _parsed(config, [*place, "params", key], [switch], params.pop(key))[switch.name]
+        if key
+        else switch.default
+    )
+
+
 def _given(
-    config: SweepConfig, place: Place, outline: Outline, recipe: Recipe, params: Mapping[str, Any]
+    config: SweepConfig, place: Place, recipe: Recipe, params: Mapping[str, Any]
 ) -> dict[str, Values]:
-    """Under late fusion `dim` sets every modality's, and `audio.dim` overrides it for one."""
     found: dict[str, Values] = {}
     for key in sorted(params, key=lambda key: "." in key):
-        wanted = name_key(key)
-        meant = [p for p in recipe.parameters if wanted in (p.name.lower(), _bare(p.name).lower())]
-        if not meant and "." in key and not recipe.late and _has_late_study(config, outline):
-            continue
-        if not meant:
+        if not (meant := _meant(recipe.parameters, key)):
             names = [p.name for p in recipe.parameters]
             names += ["fusion"] if recipe.estimator.fuses_late else []
-            cause = unknown(f"{outline.method} parameter", key, dict.fromkeys(names))
+            names += ["preset"] if recipe.estimator.presets else []
+            cause = unknown(f"{recipe.method} parameter", key, dict.fromkeys(names))
+            if _meant(list(recipe.estimator.parameters), key):
+                cause = f"{key} does not apply to the view {'+'.join(recipe.modalities)!r}."
             raise config.error([*place, key], cause)
-        found |= {p.name: _parsed(config, [*place, key], p, params[key]) for p in meant}
+        found |= _parsed(config, [*place, key], meant, params[key])
     return found
 
 
-def _bare(name: str) -> str:
-    return name.rpartition(".")[2]
+def _meant(parameters: list[Parameter], key: str) -> list[Parameter]:
+    """`dim` sets every modality's, and `audio.dim` overrides it for one."""
+    return [
+        parameter
+        for parameter in parameters
+        if name_key(key) in (parameter.name.lower(), parameter.name.lower().rpartition(".")[2])
+    ]
 
 
-def _has_late_study(config: SweepConfig, outline: Outline) -> bool:
-    return any(other.late and other.place == outline.place for other in outlines(config))
-
-
-def _parsed(config: SweepConfig, place: Place, parameter: Parameter, given: Any) -> Values:
-    try:
-        return parameter.values(given)
-    except ValueError as error:
-        raise config.error(place, str(error)) from error
+def _parsed(
+    config: SweepConfig, place: Place, meant: list[Parameter], given: Any
+) -> dict[str, Values]:
+    """For those of `meant` that can take it: `encoder: conv1d` is for speech, and not the face."""
+    found, faults = {}, []
+    for parameter in meant:
+        try:
+            found[parameter.name] = parameter.values(given)
+        except ValueError as fault:
+            faults.append(str(fault))
+    if not found:
+        raise config.error(place, faults[0])
+    return found

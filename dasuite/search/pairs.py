@@ -25,7 +25,9 @@ from dasuite.errors import InputError
 from dasuite.evaluation.predictions import Clips
 from dasuite.features.cues import STAND_IN_NOTICE, cue_of, tracker_of
 from dasuite.features.extractor import Extractor
-from dasuite.search.problem import Inputs
+from dasuite.methods.frames import Framed, Frames
+from dasuite.search.outline import outlines
+from dasuite.search.problem import BothFrames, Inputs
 from dasuite.text import counted, find_name, listing, nearest_hint, unknown
 
 
@@ -46,6 +48,7 @@ class Prepared:
     same_set: bool
     left_out: list[LeftOut]
     notices: list[str]
+    kept: dict[str, np.ndarray]
 
 
 class Pair:
@@ -139,7 +142,15 @@ class Pair:
         if order is None:
             notices += self._shared_speakers(ours, theirs)
         inputs = Inputs(source, self.codes["source"][kept["source"]], target)
-        return Prepared(view, inputs, ours, theirs, order is not None, left_out, notices)
+        return Prepared(view, inputs, ours, theirs, order is not None, left_out, notices, kept)
+
+    def frames(self, prepared: Prepared, views: Sequence[str], extractor: Extractor) -> BothFrames:
+        def of(domain: str) -> Frames:
+            found = self.corpora[domain].frames(views, prepared.kept[domain].tolist(), extractor)
+            return Framed.of(None, **found).frames
+
+        source = of("source")
+        return source, source if prepared.same_set else of("target")
 
     def _clips(self, domain: str, rows: np.ndarray) -> Clips:
         corpus = self.corpora[domain]
@@ -164,7 +175,7 @@ class Pair:
 
     def _check_features(self) -> None:
         config = self.config
-        asked = [part for study in config.studies for view in study.view for part in parts_of(view)]
+        asked = [part for outline in outlines(config) for part in parts_of(outline.view)]
         names = self.source.feature_names(config.extraction, asked)
         for pattern in config.features:
             if not matching(names, pattern):

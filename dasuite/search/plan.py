@@ -3,7 +3,7 @@
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +25,7 @@ from dasuite.methods.recipe import Recipe
 from dasuite.records import FORMAT, Study
 from dasuite.search.outline import Outline, build_space, checked, outlines
 from dasuite.search.pairs import LeftOut, Pair, Prepared
-from dasuite.search.problem import Inputs, Problem
+from dasuite.search.problem import BothFrames, Inputs, Problem
 from dasuite.space import Space
 from dasuite.text import name_key
 from dasuite.workers import Shared, Workers
@@ -53,27 +53,34 @@ class Plan:
 def plan_sweep(config: SweepConfig, workers: Workers, reporter: Reporter) -> list[Plan]:
     config = checked(config)
     asked = list(itertools.islice(outlines(config), MAX_STUDIES + 1))
-    if len(asked) * len(config.source) * len(config.target) * len(config.seed) > MAX_STUDIES:
+    pairs = len(config.source) * len(config.target) + len(config.pairs)
+    if len(asked) * pairs * len(config.seed) > MAX_STUDIES:
         raise config.error(["studies"], f"the sweep exceeds the limit of {MAX_STUDIES:,} studies.")
     work = []
     for pair in _pairs(config):
         views = [pair.view(outline.view, [*outline.place, "view"]) for outline in asked]
-        for outline, view in zip(asked, views, strict=True):
-            build_space(config, outline, _recipe(outline, view, 0))
+        for outline in asked:
+            for name, corpus in itertools.product(_framed(config, outline), pair.corpora.values()):
+                corpus.recordings(name, config.extraction)
         _folds(pair, pair.codes["source"], pair.source.speakers, config.seed[0], "")
         work.append((pair, views, _alongside(config, pair, views)))
 
     plans = []
     while work:
         pair, views, alongside = work.pop(0)  # so that one pair's features are in memory at a time
-        pair.load(Extractor(config.extraction, workers, reporter))
+        pair.load(extractor := Extractor(config.extraction, workers, reporter))
         own = config.model_copy(update={"clips": ["+".join(v) for v in alongside] or ["each"]})
         ready: dict[str, _Ready] = {}
         for outline, view in zip(asked, views, strict=True):
             if (name := "+".join(view)) not in ready:
                 ready[name] = _Ready.of(pair.prepare(view, alongside), workers)
-            plans += [_plan(own, pair, outline, ready[name], s) for s in dict.fromkeys(config.seed)]
+            data, framed = ready[name], tuple(_framed(config, outline))
+            if framed and framed not in data.frames:
+                data.frames[framed] = workers.share(pair.frames(data.prepared, framed, extractor))
+            plans += [_plan(own, pair, outline, data, s) for s in dict.fromkeys(config.seed)]
     _tell_apart(plans)
+    if any(plan.problem.frames for plan in plans):
+        workers.use_gpus()
     return plans
 
 
@@ -94,13 +101,12 @@ def plan_table(plans: list[Plan]) -> pd.DataFrame:
 
 
 def _pairs(config: SweepConfig) -> list[Pair]:
-    """Every source with every target. From lists, a corpus meets itself too, as folds."""
-    specs = [*config.source, *config.target]
+    specs = config.corpora
     opened = {repr(spec): spec for spec in specs}
     corpora = {key: Corpus.open(spec, corpus_name(spec, specs)) for key, spec in opened.items()}
     return [
         Pair(config, corpora[repr(source)], corpora[repr(target)])
-        for source, target in itertools.product(config.source, config.target)
+        for source, target in config.corpus_pairs()
     ]
 
 
@@ -125,6 +131,7 @@ class _Ready:
     inputs: Shared[Inputs]
     digest: str
     cues: pd.DataFrame
+    frames: dict[tuple[str, ...], Shared[BothFrames]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, prepared: Prepared, workers: Workers) -> "_Ready":
@@ -135,9 +142,9 @@ class _Ready:
         return cls(light, workers.share(prepared.inputs), digest, cues)
 
 
-def _recipe(outline: Outline, view: View, seed: int) -> Recipe:
-    widths = {modality: len(columns) for modality, columns in view.items()}
-    return Recipe(outline.method, widths, outline.late, seed)
+def _framed(config: SweepConfig, outline: Outline) -> list[str]:
+    recipe = outline.recipe()
+    return recipe.framed_views(build_space(config, outline, recipe))
 
 
 def _folds(pair: Pair, labels: np.ndarray, speakers: list[str], seed: int, view: str) -> np.ndarray:
@@ -150,7 +157,7 @@ def _folds(pair: Pair, labels: np.ndarray, speakers: list[str], seed: int, view:
 
 def _plan(config: SweepConfig, pair: Pair, outline: Outline, ready: _Ready, seed: int) -> Plan:
     data, view = ready.prepared, "+".join(ready.prepared.view)
-    recipe = _recipe(outline, data.view, seed)
+    recipe = outline.recipe({name: len(columns) for name, columns in data.view.items()}, seed)
     folds = _folds(pair, data.source.codes, data.source.speakers, seed, view)
     roster = Roster(
         classes=pair.classes,
@@ -188,7 +195,8 @@ def _plan(config: SweepConfig, pair: Pair, outline: Outline, ready: _Ready, seed
         **names,
     )
     budget = len(space.members) or outline.spec.trials or recipe.estimator.budget
-    problem = Problem(ready.inputs, folds, data.same_set, recipe)
+    frames = ready.frames.get(tuple(recipe.framed_views(asked)))
+    problem = Problem(ready.inputs, frames, folds, data.same_set, recipe)
     return Plan(
         study, problem, roster, space, budget, data.view, pair.extraction, data.left_out, ready.cues
     )
@@ -198,13 +206,11 @@ def _own_config(config: SweepConfig, pair: Pair, outline: Outline, recipe: Recip
     """A sweep of this study alone."""
     is_joined = recipe.estimator.fuses_late and len(recipe.modalities) > 1
     fusion = {"fusion": "late" if outline.late else "early"} if is_joined else {}
-    # A parameter of one modality belongs to the late study, where one entry asks for both.
-    params = {k: v for k, v in outline.spec.params.items() if outline.late or "." not in k}
     view = ["+".join(recipe.modalities)]
     spec = outline.spec.model_copy(
-        update={"method": outline.method, "view": view, "params": fusion | params}
+        update={"method": outline.method, "view": view, "params": fusion | outline.spec.params}
     )
-    update: dict[str, Any] = {"studies": [spec], "seed": [recipe.seed]}
+    update: dict[str, Any] = {"studies": [spec], "seed": [recipe.seed], "pairs": []}
     for side, corpus in pair.corpora.items():
         renamed = {} if corpus_name(corpus.spec) == corpus.name else {"name": corpus.name}
         update[side] = [corpus.spec.model_copy(update=renamed)]

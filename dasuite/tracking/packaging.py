@@ -1,5 +1,6 @@
 """An exported model's folder as an MLflow model."""
 
+from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
@@ -11,9 +12,9 @@ from dasuite.records import NOTICE
 _NEEDED = "mlflow numpy scipy pandas scikit-learn pydantic pyyaml cachetools"
 
 
-def save_mlflow_model(data: Path, folder: Path, neural: bool, about: str) -> None:
+def save_mlflow_model(data: Path, folder: Path, more: Sequence[str], about: str) -> None:
     """The model carries dasuite's source, so that serving it installs no package of that name."""
-    packages = _NEEDED.split() + (["tensorflow"] if neural else [])
+    packages = [*_NEEDED.split(), *more]
     mlflow.pyfunc.save_model(
         folder,
         loader_module="dasuite.exporting.model",

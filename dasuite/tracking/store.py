@@ -1,6 +1,8 @@
 """Sweeps, studies and trials as MLflow experiments and runs."""
 
 import json
+import math
+import re
 import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -28,6 +30,8 @@ KIND, KEY, LAUNCH, TRIAL, ERROR, FORMAT_TAG = (
     f"dasuite.{name}" for name in ("kind", "key", "launch", "trial", "error", "format")
 )
 PARENT, NOTE = "mlflow.parentRunId", "mlflow.note.content"
+EPOCH = "epoch/"
+_MOST_POINTS_A_CURVE = 200
 _TRIALS = TypeAdapter(list[Trial])
 
 
@@ -84,7 +88,7 @@ class Store:
                 trial = Trial(
                     **json.loads(tags[TRIAL]),
                     run_id=run.info.run_id,
-                    metrics=run.data.metrics,
+                    metrics={k: v for k, v in run.data.metrics.items() if not k.startswith(EPOCH)},
                     error=tags.get(ERROR),
                 )
                 found[json.dumps(trial.point, sort_keys=True)] = trial
@@ -158,7 +162,7 @@ class Store:
         run = self._client.create_run(self._runs[study.run_id][0], started, tags, name)
         trial.run_id = self._remember(run)
         params = [Param(k, str(v)) for k, v in (_study_params(study) | trial.point).items()]
-        self._client.log_batch(trial.run_id, _metrics(trial.metrics), params)
+        self._client.log_batch(trial.run_id, _metrics(trial.metrics) + _curves(outcome), params)
         self._write(trial.run_id, outcome.files)
         status = "KILLED" if outcome.retry else "FAILED" if trial.error else "FINISHED"
         self._client.set_terminated(trial.run_id, status)
@@ -282,6 +286,15 @@ def _now() -> int:
 def _metrics(values: Mapping[str, float]) -> list[Metric]:
     now = _now()
     return [Metric(key, value, now, 0) for key, value in values.items()]
+
+
+def _curves(outcome: Outcome) -> list[Metric]:
+    now = _now()
+    return [
+        Metric(EPOCH + re.sub(r"[^\w/-]", "_", name), values[epoch - 1], now, epoch)
+        for name, values in outcome.curves.items()
+        for epoch in range(len(values), 0, -math.ceil(len(values) / _MOST_POINTS_A_CURVE))
+    ]
 
 
 def _study_params(study: Study) -> dict[str, object]:

@@ -6,6 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from dasuite import SweepConfig
+from dasuite.console import Reporter
+from dasuite.search.plan import plan_sweep
+from dasuite.workers import Workers
+
 DATA = Path(os.environ.get("DASUITE_DATA", Path(__file__).parents[3] / "shared" / "data"))
 
 
@@ -28,3 +33,12 @@ def real_pairs() -> Iterator[tuple[str, dict[str, Any], list[str]]]:
     for family, (corpora, views) in families.items():
         for source, target in itertools.permutations(corpora, 2):
             yield family, {"source": source, "target": target}, views
+
+
+def arrays_of(pair: dict[str, Any], view: str) -> tuple[Any, ...]:
+    """A pair's name, its source and labels, and its target and labels."""
+    config = SweepConfig.load({"name": "pair", "studies": {"method": "knn", "view": view}} | pair)
+    with Workers() as workers:
+        [plan] = plan_sweep(config, workers, Reporter(quiet=True))
+        name = f"{plan.study.source} → {plan.study.target}"
+        return name, *plan.problem.arrays(), plan.roster.target.codes

@@ -2,21 +2,35 @@
 
 import contextlib
 import os
+from collections.abc import Iterator
 
-# TensorFlow reads these as it loads. oneDNN changes the trained weights, so it is fixed one way.
+# TensorFlow reads these as it loads. oneDNN changes the trained weights, so it is fixed one way:
+# on, which makes the convolutional encoders three times as fast.
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 
+
+@contextlib.contextmanager
+def _silenced() -> Iterator[None]:
+    """oneDNN announces itself before TensorFlow has read its log level."""
+    kept = os.dup(2)
+    try:
+        with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)
+
+
 try:
-    import tensorflow as tf
+    with _silenced():
+        import tensorflow  # noqa: F401
 except Exception as error:
     # As an ImportError it is the machine's fault, and its trials are tried again once mended.
     raise ImportError(f"TensorFlow does not load: {error}") from error
 
-if os.environ.get("OMP_NUM_THREADS") == "1":
-    # A worker is one core's worth. A program that has started TensorFlow keeps its own settings.
-    with contextlib.suppress(RuntimeError):
-        tf.config.threading.set_intra_op_parallelism_threads(1)
-        tf.config.threading.set_inter_op_parallelism_threads(1)
-        tf.config.experimental.enable_op_determinism()
+from dasuite.methods.neural.devices import settle  # noqa: E402
+
+settle()

@@ -7,9 +7,11 @@ Here one traced loop serves all the fits of an architecture.
 import math
 from collections.abc import Callable
 
+import numpy as np
 import tensorflow as tf
 
 Shape = tuple[int, ...]
+_FIRST_FILTERS = 8
 
 
 class Layers:
@@ -21,10 +23,41 @@ class Layers:
         self._weight = weight
         self._seed = seed
         self._dropouts = 0
+        self.penalties: list[tf.Tensor] = []
 
     def dense(self, name: str, x: tf.Tensor, units: int) -> tf.Tensor:
-        kernel = self._weight(f"{name}/kernel", (x.shape[-1], units))
-        return tf.nn.bias_add(tf.matmul(x, kernel), self._weight(f"{name}/bias", (units,)))
+        """On the last axis, so on maps it is a 1 × 1 convolution."""
+        kind = "filter" if x.shape.rank == 4 else "kernel"
+        kernel = self._weight(f"{name}/{kind}", (x.shape[-1], units))
+        if x.shape.rank == 2:
+            return self._biased(name, tf.matmul(x, kernel))
+        flat = self._biased(name, tf.matmul(tf.reshape(x, [-1, x.shape[-1]]), kernel))
+        return tf.reshape(flat, [-1, *x.shape[1:-1], units])
+
+    def convolve(
+        self, name: str, x: tf.Tensor, channels: int, size: Shape, stride: Shape
+    ) -> tf.Tensor:
+        filters = self._weight(f"{name}/filter", (*size, x.shape[-1], channels))
+        if x.shape[1] >= size[0]:
+            return self._biased(name, tf.nn.conv2d(x, filters, stride, "SAME"))
+        # Left to pad a map that is lower than the filter, oneDNN is forty times as slow.
+        margins = [
+            (-(-length // step) - 1) * step + side - length
+            for length, side, step in zip(x.shape[1:3], size, stride, strict=True)
+        ]
+        padded = tf.pad(x, [(0, 0), *((own // 2, own - own // 2) for own in margins), (0, 0)])
+        return self._biased(name, tf.nn.conv2d(padded, filters, stride, "VALID"))
+
+    def depthwise(self, name: str, x: tf.Tensor, stride: int = 1) -> tf.Tensor:
+        """A 3 × 3 filter a channel. A lone channel gets several, or all maps would be one."""
+        if x.shape[-1] == 1:
+            filters = self._weight(f"{name}/depthwise", (3, 3, 1, _FIRST_FILTERS))
+            return tf.nn.conv2d(x, filters, stride, "SAME")
+        filters = self._weight(f"{name}/depthwise", (3, 3, x.shape[-1], 1))
+        return tf.nn.depthwise_conv2d(x, filters, [1, stride, stride, 1], "SAME")
+
+    def separable(self, name: str, x: tf.Tensor, channels: int, stride: int = 1) -> tf.Tensor:
+        return self.dense(name, self.depthwise(name, x, stride), channels)
 
     def dropout(self, x: tf.Tensor, rate: float) -> tf.Tensor:
         if self._seed is None or not rate:
@@ -48,12 +81,24 @@ class Layers:
         mixed = tf.reshape(tf.transpose(tf.matmul(focus, value), [0, 2, 1, 3]), [-1, width])
         return tf.reshape(flat + self.dense(f"{name}/output", mixed, width), [-1, count, width])
 
+    def _biased(self, name: str, x: tf.Tensor) -> tf.Tensor:
+        return tf.nn.bias_add(x, self._weight(f"{name}/bias", (x.shape[-1],)))
+
+
+def initial_weight(name: str, size: Shape, rng: np.random.Generator) -> np.ndarray:
+    """Uniform, with Glorot's variance for a dense kernel and He's for a convolution's filter."""
+    kind = name.rpartition("/")[2]
+    if kind == "bias":
+        return np.zeros(size, np.float32)
+    inputs = math.prod(size[:-1])
+    variance = {"kernel": 2 / (inputs + size[-1]), "filter": 2 / inputs, "depthwise": 1 / 9}[kind]
+    return (2 * rng.random(size, np.float32) - 1) * math.sqrt(3 * variance)
+
 
 def reverse_gradient(x: tf.Tensor, lam: tf.Tensor) -> tf.Tensor:
-    """`x` itself, with its gradient multiplied by −λ."""
+    """`x` itself, with its gradient multiplied by −λ.
 
-    @tf.custom_gradient
-    def reversed_identity(x: tf.Tensor) -> tuple[tf.Tensor, Callable[[tf.Tensor], tf.Tensor]]:
-        return tf.identity(x), lambda gradient: -lam * gradient
-
-    return reversed_identity(x)
+    A custom gradient would stay in TensorFlow's registry for good, with its whole graph.
+    """
+    fixed = tf.stop_gradient(x)
+    return fixed + lam * (fixed - x)

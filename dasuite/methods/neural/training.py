@@ -6,62 +6,70 @@ import math
 import numpy as np
 import tensorflow as tf
 
-from dasuite.methods.architecture import Architecture
-from dasuite.methods.neural.layers import Layers, Shape
-from dasuite.methods.neural.network import losses, weight_shapes
+from dasuite.methods.architecture import VIEW_OF, Architecture, Course
+from dasuite.methods.feeds import Feed
+from dasuite.methods.frames import Framed
+from dasuite.methods.neural.graph import losses, weight_shapes, window_of
+from dasuite.methods.neural.layers import Layers, initial_weight
+from dasuite.methods.neural.optimizers import UPDATES
 
-_BETA_1, _BETA_2, _EPSILON = 0.9, 0.999, 1e-7
 # Control returns to Python this often, to notice divergence and interruption.
-_STEPS_A_CALL = 500
+_STEPS_A_CALL, _FRAMED_STEPS_A_CALL = 500, 50
+_BLOWN_UP = 1000  # times the first step's loss
 
 
 def train(
-    shape: Architecture,
-    source: np.ndarray,
-    labels: np.ndarray,
-    target: np.ndarray,
-    *,
-    epochs: int,
-    batch_size: int,
-    learning_rate: float,
-    lam: float,
-    seed: int,
-) -> np.ndarray:
-    """Train with Adam from a seeded start, and return all the weights as one vector."""
-    start, source_order, target_order = np.random.default_rng(seed).spawn(3)
+    feed: Feed, course: Course, source: Framed, labels: np.ndarray, target: Framed
+) -> tuple[np.ndarray, np.ndarray]:
+    """From a seeded start, to all the weights as one vector, and what was watched by epoch."""
+    shape = feed.shape
+    start, source_order, target_order, moments = np.random.default_rng(course.seed).spawn(4)
     loop = _loop_for(shape)
-    loop.reset([initial_weight(size, start) for size in weight_shapes(shape).values()])
-    batch = min(batch_size, len(source))
+    loop.reset([initial_weight(*weight, start) for weight in weight_shapes(shape).items()])
+    batch = min(course.batch_size, len(source))
     steps_an_epoch = math.ceil(len(source) / batch)
-    data = [tf.constant(X, tf.float32) for X in (source, target)]
-    epochs_a_call = max(1, _STEPS_A_CALL // steps_an_epoch)
-    for done in range(0, epochs, epochs_a_call):
-        steps = min(epochs_a_call, epochs - done) * steps_an_epoch
-        loss = loop.run(
-            *data,
-            labels.astype(np.int32),
-            _batches(source_order, len(source), steps, batch),
-            # Without reversal the target moves no weight that a prediction uses.
-            _batches(target_order, len(target), steps, batch if lam else 0),
-            np.float32(lam),
-            np.float32(learning_rate),
-            np.array([seed, done * steps_an_epoch], dtype=np.int64),
-        )
-        weights = np.concatenate([weight.numpy().ravel() for weight in loop.weights.values()])
-        if not (np.isfinite(loss) and np.isfinite(weights).all()):
-            raise FloatingPointError(
-                f"the loss diverged by epoch {done + steps // steps_an_epoch}. Lower "
-                "`learning_rate` or `lambda`, or standardise the features with `scale`."
-            )
-    return weights
+    steps = course.epochs * steps_an_epoch
+    # Without reversal the target moves no weight that a prediction uses.
+    corpora = [source, target] if course.lam else [source]
+    banks = [tf.constant(bank) for bank in feed.banks(corpora)]
+    smoothed = np.eye(shape.classes, dtype=np.float32) * (1 - shape.label_smoothing)
+    answers = tf.constant(smoothed[labels] + shape.label_smoothing / shape.classes)
+
+    watched: list[np.ndarray] = []
+    most = _FRAMED_STEPS_A_CALL if source.frames else _STEPS_A_CALL
+    steps_a_call = max(1, most // steps_an_epoch) * steps_an_epoch
+    for done in range(0, steps, steps_a_call):
+        now = np.arange(done, min(done + steps_a_call, steps))
+        ours = _batches(source_order, len(source), len(now), batch)
+        theirs = _batches(target_order, len(target), len(now), batch if course.lam else 0)
+        rows = feed.rows(corpora, np.hstack([ours, len(source) + theirs]), moments)
+        rate, seed = np.float32(course.learning_rate), np.array([course.seed, done], dtype=np.int64)
+        seen = loop.run(banks, rows, answers, ours, reversal(course, now / steps), rate, seed)
+        watched.append(seen.numpy()[:, : None if course.lam else 1])
+        _check_losses(watched[-1], watched[0][0], now // steps_an_epoch + 1)
+    weights = np.concatenate([weight.numpy().ravel() for weight in loop.weights.values()])
+    if not np.isfinite(weights).all():
+        raise _diverged(course.epochs, "the weights are no longer numbers")
+    return weights, np.vstack(watched).reshape(course.epochs, steps_an_epoch, -1).mean(axis=1)
 
 
-def initial_weight(size: Shape, rng: np.random.Generator) -> np.ndarray:
-    """Glorot's uniform start for a kernel, and zeros for a bias."""
-    if len(size) == 1:
-        return np.zeros(size, np.float32)
-    limit = math.sqrt(6 / (math.prod(size[:-2]) * (size[-2] + size[-1])))
-    return (2 * rng.random(size, np.float32) - 1) * limit
+def reversal(course: Course, progress: np.ndarray) -> np.ndarray:
+    """λ at each step. Ganin's schedule, 2 / (1 + exp(−10 p)) − 1, is tanh(5 p)."""
+    share = np.tanh(5 * progress) if course.schedule == "rising" else np.ones_like(progress)
+    return (course.lam * share).astype(np.float32)
+
+
+def _check_losses(watched: np.ndarray, first: np.ndarray, epochs: np.ndarray) -> None:
+    loss, began = watched[:, :2].sum(axis=1), first[:2].sum()
+    for step in np.flatnonzero(~(np.isfinite(loss) & (loss <= _BLOWN_UP * max(began, 1)))):
+        raise _diverged(epochs[step], f"it went from {began:.3g} to {loss[step]:.3g}")
+
+
+def _diverged(epoch: int, how: str) -> FloatingPointError:
+    return FloatingPointError(
+        f"the loss diverged in epoch {epoch}: {how}. Lower `learning_rate` or `lambda`, set "
+        "`gradient_norm`, or standardise the features with `scale`."
+    )
 
 
 def _batches(rng: np.random.Generator, rows: int, steps: int, batch: int) -> np.ndarray:
@@ -73,70 +81,61 @@ def _batches(rng: np.random.Generator, rows: int, steps: int, batch: int) -> np.
 class _Loop:
     def __init__(self, shape: Architecture) -> None:
         self.shape = shape
-        self.weights, self._means, self._squares = (
+        self.weights, *self.slots = (
             {name: tf.Variable(tf.zeros(size)) for name, size in weight_shapes(shape).items()}
             for _ in range(3)
         )
-        rows = tf.TensorSpec([None, sum(shape.modalities)])
-        batches, number = tf.TensorSpec([None, None], tf.int32), tf.TensorSpec([])
-        labels, seed = tf.TensorSpec([None], tf.int32), tf.TensorSpec([2], tf.int64)
-        signature = [rows, rows, labels, batches, batches, number, number, seed]
-        self.run = tf.function(self._run, autograph=False).get_concrete_function(*signature)
+        banks = [
+            tf.TensorSpec([None, width], tf.float16 if encoder in VIEW_OF else tf.float32)
+            for encoder, width in zip(shape.encoders, shape.inputs, strict=True)
+        ]
+        rows = [tf.TensorSpec([None, None, *window_of(name)], tf.int32) for name in shape.encoders]
+        labels = tf.TensorSpec([None, shape.classes]), tf.TensorSpec([None, None], tf.int32)
+        numbers = tf.TensorSpec([None]), tf.TensorSpec([]), tf.TensorSpec([2], tf.int64)
+        traced = tf.function(self._run, autograph=False)
+        self.run = traced.get_concrete_function(banks, rows, *labels, *numbers)
 
     def reset(self, start: list[np.ndarray]) -> None:
         for name, value in zip(self.weights, start, strict=True):
             self.weights[name].assign(value, read_value=False)
-            for moment in (self._means, self._squares):
-                moment[name].assign(np.zeros_like(value), read_value=False)
+            for slots in self.slots:
+                slots[name].assign(np.zeros_like(value), read_value=False)
 
     def _run(
         self,
-        source: tf.Tensor,
-        target: tf.Tensor,
+        banks: list[tf.Tensor],
+        rows: list[tf.Tensor],
         labels: tf.Tensor,
-        source_batches: tf.Tensor,
-        target_batches: tf.Tensor,
-        lam: tf.Tensor,
+        source_rows: tf.Tensor,
+        lams: tf.Tensor,
         learning_rate: tf.Tensor,
         seed_and_step: tf.Tensor,
     ) -> tf.Tensor:
-        def step(place: tf.Tensor, _: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        def batch_of(bank: tf.Tensor, own: tf.Tensor, place: tf.Tensor) -> tf.Tensor:
+            return tf.cast(tf.gather(bank, tf.gather(own, place)), tf.float32)
+
+        def step(place: tf.Tensor, watched: tf.TensorArray) -> tuple[tf.Tensor, tf.TensorArray]:
             seed = seed_and_step + tf.cast(tf.stack([0, place]), tf.int64)
-            rows = tf.gather(source_batches, place)
+            inputs = [batch_of(bank, own, place) for bank, own in zip(banks, rows, strict=True)]
+            answers, lam = batch_of(labels, source_rows, place), tf.gather(lams, place)
             with tf.GradientTape() as tape:
-                label_loss, domain_loss = losses(
-                    Layers(lambda name, _: self.weights[name], seed),
-                    self.shape,
-                    tf.gather(source, rows),
-                    tf.gather(labels, rows),
-                    tf.gather(target, tf.gather(target_batches, place)),
-                    lam,
-                )
-                loss = label_loss + domain_loss
-            gradients = tape.gradient(loss, self.weights)
+                layers = Layers(lambda name, _: self.weights[name], seed)
+                loss, figures = losses(layers, self.shape, inputs, answers, lam)
+            gradients = tape.gradient(loss, list(self.weights.values()))
+            if self.shape.gradient_norm:
+                gradients, _ = tf.clip_by_global_norm(gradients, self.shape.gradient_norm)
+            update = UPDATES[self.shape.optimizer](learning_rate, tf.cast(seed[1] + 1, tf.float32))
             # Updating before every gradient is known would copy the weights still being read.
-            with tf.control_dependencies(list(gradients.values())):
-                self._adam(gradients, learning_rate, tf.cast(seed[1] + 1, tf.float32))
-            return place + 1, loss
+            with tf.control_dependencies(gradients):
+                for (name, weight), gradient in zip(self.weights.items(), gradients, strict=True):
+                    update(weight, (self.slots[0][name], self.slots[1][name]), gradient)
+            return place + 1, watched.write(place, tf.stack(figures))
 
-        steps = tf.shape(source_batches)[0]
-        return tf.while_loop(lambda at, _: at < steps, step, (0, 0.0), parallel_iterations=1)[1]
-
-    def _adam(self, gradients: dict[str, tf.Tensor], rate: tf.Tensor, step: tf.Tensor) -> None:
-        powers = _BETA_1**step, _BETA_2**step
-        for name, weight in self.weights.items():
-            tf.raw_ops.ResourceApplyAdam(
-                var=weight.handle,
-                m=self._means[name].handle,
-                v=self._squares[name].handle,
-                beta1_power=powers[0],
-                beta2_power=powers[1],
-                lr=rate,
-                beta1=_BETA_1,
-                beta2=_BETA_2,
-                epsilon=_EPSILON,
-                grad=gradients[name],
-            )
+        steps = tf.shape(lams)[0]
+        start = 0, tf.TensorArray(tf.float32, steps)
+        return tf.while_loop(lambda at, _: at < steps, step, start, parallel_iterations=1)[
+            1
+        ].stack()
 
 
-_loop_for = functools.lru_cache(maxsize=2)(_Loop)
+_loop_for = functools.lru_cache(maxsize=1)(_Loop)

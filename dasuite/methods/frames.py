@@ -1,0 +1,135 @@
+"""Clips as frames, for the convolutional encoders: a bounded number a clip, on one clock."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+CROP = 48
+GEOMETRY = 68 * 2 + 25  # the aligned landmarks, and the distances between the face's parts
+_STRETCHES, _SECONDS_A_STRETCH = 12, 10
+_FARTHEST = 100  # in deviations; half precision must hold it
+
+
+class Layout(NamedTuple):
+    """Frames a second, frames a window, and values a frame."""
+
+    rate: int
+    window: int
+    width: int
+
+
+# Both windows span about two seconds. The first view that a clip has sets its clock.
+LAYOUTS = {"mel": Layout(100, 192, 40), "face": Layout(2, 4, CROP**2 + GEOMETRY)}
+
+# By view, each clip's frames × values.
+Frames = Mapping[str, Sequence[np.ndarray]]
+
+
+@dataclass(frozen=True, eq=False)
+class Framed:
+    """Clips with `frames` by view, beside their `vectors`. It is indexed like an array of clips.
+
+    Its columns, as a scaling counts them, are those of the vectors and then of each view's frames.
+    """
+
+    vectors: np.ndarray
+    frames: Frames
+    scaling: np.ndarray | None = None
+
+    @classmethod
+    def of(cls, vectors: Any = None, **views: Iterable[Mapping[str, Any]]) -> Self:
+        """From `mel=` or `face=` or both, each with an entry a clip as `dasuite.frames` gives it.
+
+        Frames whose time is NaN are padding.
+        """
+        if not views or views.keys() - LAYOUTS.keys():
+            raise ValueError(f"expected frames under `mel` or `face`, got {list(views)}.")
+        names = [view for view in LAYOUTS if view in views]
+        frames: dict[str, list[np.ndarray]] = {view: [] for view in names}
+        for clip in zip(*(views[view] for view in names), strict=True):
+            for view, own in zip(names, clip, strict=True):
+                frames[view].append(_sampled(view, own, _times(clip[0])[1]))
+        count = len(frames[names[0]])
+        rows = np.empty((count, 0)) if vectors is None else np.asarray(vectors, dtype=float)
+        if len(rows) != count:
+            raise ValueError(f"got {len(rows)} vectors, and frames of {count} clips.")
+        return cls(rows, frames)
+
+    def __len__(self) -> int:
+        return len(self.vectors)
+
+    def __getitem__(self, clips: Any) -> Self:
+        places = np.arange(len(self))[clips]
+        frames = {view: [own[at] for at in places] for view, own in self.frames.items()}
+        return replace(self, vectors=self.vectors[places], frames=frames)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self), self.vectors.shape[1] + sum(LAYOUTS[view].width for view in self.frames)
+
+    def moments(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each column's mean and deviation. Every clip weighs the same, however long."""
+        means, deviations = [self.vectors.mean(axis=0)], [self.vectors.std(axis=0)]
+        for clips in self.frames.values():
+            exact = (clip.astype(float) for clip in clips)
+            first, second = np.mean([(c.mean(0), np.square(c).mean(0)) for c in exact], axis=0)
+            means.append(first)
+            deviations.append(np.sqrt(np.maximum(second - first**2, 1e-6)))
+        return np.concatenate(means), np.concatenate(deviations)
+
+    def scaled_by(self, scaling: np.ndarray) -> Self:
+        """Frames are scaled only as they are read, which saves a copy of them all."""
+        mean, deviation = scaling[:, : self.vectors.shape[1]]
+        return replace(self, vectors=(self.vectors - mean) / deviation, scaling=scaling)
+
+    def read(self, view: str, clip: int, rows: Any = slice(None)) -> np.ndarray:
+        frames = self.frames[view][clip][rows].astype(np.float32)
+        if self.scaling is not None:
+            before = list(self.frames)[: list(self.frames).index(view)]
+            first = self.vectors.shape[1] + sum(LAYOUTS[other].width for other in before)
+            mean, deviation = self.scaling[:, first : first + frames.shape[-1]].astype(np.float32)
+            frames = ((frames - mean) / deviation).clip(-_FARTHEST, _FARTHEST)
+        return frames
+
+
+def window_rows(view: str, lengths: Any, places: np.ndarray) -> np.ndarray:
+    """The frames of windows that lie `places` (0 to 1) along their clips. A short clip repeats."""
+    window, lengths = LAYOUTS[view].window, np.asarray(lengths)[..., np.newaxis]
+    firsts = np.rint(places[..., np.newaxis] * np.maximum(lengths - window, 0)).astype(np.int32)
+    return (firsts + np.arange(window, dtype=np.int32)) % lengths
+
+
+def _times(clip: Mapping[str, Any]) -> tuple[np.ndarray, np.ndarray]:
+    """Which frames are not padding, and their times."""
+    times = np.asarray(clip["time"], dtype=float)
+    if not len(real := np.flatnonzero(~np.isnan(times))):
+        raise ValueError("a clip has no frames.")
+    return real, times[real]
+
+
+def _sampled(view: str, clip: Mapping[str, Any], clock: np.ndarray) -> np.ndarray:
+    """The frame nearest each tick of the view's rate. A long clip gives evenly spaced stretches."""
+    rate, span = LAYOUTS[view].rate, clock[-1] - clock[0]
+    if span < _STRETCHES * _SECONDS_A_STRETCH:
+        ticks = np.arange(round(span * rate) + 1) / rate
+    else:
+        firsts = np.linspace(0, span - _SECONDS_A_STRETCH, _STRETCHES).round(2)
+        ticks = np.add.outer(firsts, np.arange(_SECONDS_A_STRETCH * rate) / rate).ravel()
+    real, times = _times(clip)
+    rows = real[np.searchsorted((times[1:] + times[:-1]) / 2, clock[0] + ticks)]
+    values = np.asarray(clip["mel"])[rows] if view == "mel" else _face_values(clip, rows)
+    if values.shape[1:] != (LAYOUTS[view].width,) or not np.isfinite(values).all():
+        raise ValueError(f"a frame of `{view}` must hold {LAYOUTS[view].width} numbers.")
+    return values.astype(np.float16)
+
+
+def _face_values(clip: Mapping[str, Any], rows: np.ndarray) -> np.ndarray:
+    crops, shapes, relations = (
+        np.asarray(clip[part])[rows].reshape(len(rows), -1).astype(np.float32)
+        for part in ("texture", "shape", "relations")
+    )
+    # Brightness and contrast are the camera's, not the face's.
+    crops = (crops - crops.mean(axis=1, keepdims=True)) / (crops.std(axis=1, keepdims=True) + 1)
+    return np.hstack([crops, shapes - 0.5, relations])
