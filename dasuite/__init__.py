@@ -11,8 +11,10 @@ if TYPE_CHECKING:
     from dasuite.api import extract as extract
     from dasuite.api import frames as frames
     from dasuite.api import predict as predict
+    from dasuite.api import register as register
     from dasuite.api import report as report
     from dasuite.api import scan as scan
+    from dasuite.api import schema as schema
     from dasuite.api import show as show
     from dasuite.api import sweep as sweep
     from dasuite.api import ui as ui
@@ -23,7 +25,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "InputError": "errors",
     "SweepConfig": "config.sweep",
-    **dict.fromkeys(["scan", "extract", "frames", "sweep", "demo"], "api"),
+    **dict.fromkeys(["scan", "extract", "frames", "sweep", "demo", "register", "schema"], "api"),
     **dict.fromkeys(["ui", "show", "report", "export", "predict"], "api"),
 }
 __all__ = list(_HOMES)

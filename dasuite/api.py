@@ -3,6 +3,8 @@
 Imports are made where they are needed: MLflow and scikit-learn take seconds to load.
 """
 
+import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -12,7 +14,7 @@ from dasuite.config.sweep import SweepConfig
 from dasuite.console import Reporter
 from dasuite.errors import InputError
 from dasuite.tables.write import check_output, write_table, write_text
-from dasuite.text import counted
+from dasuite.text import counted, find_name, listing
 from dasuite.workers import Workers
 
 if TYPE_CHECKING:
@@ -30,26 +32,46 @@ Settings = str | Path | Mapping[str, Any] | None
 
 @overload
 def sweep(
-    config: Config, *, workers: int | None = ..., dry_run: Literal[False] = ..., quiet: bool = ...
+    config: Config,
+    *,
+    workers: int | None = ...,
+    scheduler: str | None = ...,
+    dry_run: Literal[False] = ...,
+    quiet: bool = ...,
 ) -> "SweepResult": ...
 @overload
 def sweep(
-    config: Config, *, workers: int | None = ..., dry_run: Literal[True], quiet: bool = ...
+    config: Config,
+    *,
+    workers: int | None = ...,
+    scheduler: str | None = ...,
+    dry_run: Literal[True],
+    quiet: bool = ...,
 ) -> "pd.DataFrame": ...
 def sweep(
-    config: Config, *, workers: int | None = None, dry_run: bool = False, quiet: bool = False
+    config: Config,
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    dry_run: bool = False,
+    quiet: bool = False,
 ) -> "SweepResult | pd.DataFrame":
     """Run or resume a sweep, given as a file, a dict of the same shape, or a `SweepConfig`.
 
     With `dry_run`, check and extract everything, record nothing, and return the planned studies.
     """
     loaded, reporter = SweepConfig.load(config), Reporter(quiet)
-    with Workers(workers) as pool:
+    with Workers(workers, scheduler) as pool:
         if not dry_run:
             pool.warm_up("dasuite.search.jobs")
-        from dasuite.search.plan import plan_sweep, plan_table
+        from dasuite.search.outline import check_studies
+
+        check_studies(loaded)  # before the imports that take seconds
+        from dasuite.search.plan import corpus_lines, plan_sweep, plan_table
 
         plans = plan_sweep(loaded, pool, reporter)
+        for line in corpus_lines(plans) if dry_run else ():
+            reporter.say(line)
         for notice in dict.fromkeys(notice for plan in plans for notice in plan.study.notices):
             reporter.say(notice)
         if dry_run:
@@ -87,14 +109,24 @@ def export(
     *,
     study: str | None = None,
     model: str | Path | None = None,
+    optuna: str | Path | None = None,
     select: str | None = None,
     quiet: bool = False,
-) -> SweepConfig:
-    """Return the best config of a sweep or of one study, and write it and its model if asked."""
-    from dasuite.exporting.config import exported_config, exported_yaml, summary
+) -> SweepConfig | None:
+    """Return the best config of a sweep or of one study, and write it and its model if asked.
+
+    `optuna` is a file for optuna-dashboard. Asked for alone it needs no pick, and none is returned.
+    """
+    from dasuite.search.best import exported_config, exported_yaml, summary
 
     result, reporter = _open(name, select), Reporter(quiet)
     named = None if study is None else result.find(str(study))
+    if optuna is not None:
+        from dasuite.exporting.dashboard import write_studies
+
+        write_studies([named] if named else result.ledgers, Path(optuna), reporter)
+        if output is None and model is None:
+            return None
     if named or result.comparable():
         _score_for_rule(result, [named] if named else result.ledgers, reporter)
     ledger = named or result.best()
@@ -180,6 +212,7 @@ def extract(
     settings: Settings = None,
     preview: bool = False,
     workers: int | None = None,
+    scheduler: str | None = None,
     quiet: bool = False,
 ) -> "pd.DataFrame":
     """A corpus's clip features. `settings` is a sweep file, or a dict like its `extraction:`.
@@ -188,7 +221,7 @@ def extract(
     """
     if output is not None:
         check_output(Path(output), [Path(corpus)], table=True)
-    with _extracting(corpus, settings, workers, quiet) as (table, extractor):
+    with _extracting(corpus, settings, Workers(workers, scheduler), quiet) as (table, extractor):
         from dasuite.corpora.extract import feature_table, write_preview
 
         features = feature_table(table, [views] if isinstance(views, str) else views, extractor)
@@ -207,7 +240,7 @@ def frames(
     quiet: bool = False,
 ) -> "dict[str, dict[str, np.ndarray]]":
     """The frames behind the view `mel` or `face`: for each clip that has it, named arrays."""
-    with _extracting(corpus, settings, workers, quiet) as (table, extractor):
+    with _extracting(corpus, settings, Workers(workers), quiet) as (table, extractor):
         from dasuite.corpora.extract import clip_frames
 
         return clip_frames(table, view, extractor)
@@ -215,9 +248,9 @@ def frames(
 
 @contextmanager
 def _extracting(
-    corpus: str | Path, settings: Settings, workers: int | None, quiet: bool
+    corpus: str | Path, settings: Settings, pool: Workers, quiet: bool
 ) -> "Iterator[tuple[CorpusTable, Extractor]]":
-    with Workers(workers) as pool:
+    with pool:
         pool.warm_up("dasuite.features.openface")
         from dasuite.corpora.extract import extraction_settings
         from dasuite.corpora.table import CorpusTable
@@ -232,16 +265,13 @@ def ui(port: int | None = None, *, browser: bool = True) -> None:
     import webbrowser
 
     from dasuite.tracking.links import Links
-    from dasuite.tracking.location import Location
     from dasuite.tracking.server import Server
+    from dasuite.tracking.store import Store
 
-    location = Location.current()
-    location.prepare(create=False)
+    store = Store()
+    location, sweeps = store.location, store.sweeps()
     with ExitStack() as stack:
         server = None if location.is_server else stack.enter_context(Server(location, port))
-        from dasuite.tracking.store import Store
-
-        sweeps = Store().sweeps()
         links = Links.to(location, server.port) if server else Links.to(location)
         link = links.experiment(sweeps[0].experiment_id if sweeps else "0")
         if server:
@@ -254,11 +284,32 @@ def ui(port: int | None = None, *, browser: bool = True) -> None:
             server.wait()
 
 
+def register(name: str, estimator: Any) -> None:
+    """Let this process's sweeps name a scikit-learn classifier, or one of skada's, as a method."""
+    from dasuite.methods import METHODS
+    from dasuite.methods.foreign import REGISTERED, Registered
+
+    if find_name(name, METHODS) or not re.fullmatch(r"[\w-]+", name):
+        raise InputError(f"{name!r} is taken, or has more than letters, digits, - and _.")
+    needed = ("get_params", "set_params", "fit", "predict")
+    if isinstance(estimator, type) or not all(hasattr(estimator, own) for own in needed):
+        raise InputError(f"{name}: expected an instance with {listing(needed)}; got {estimator!r}.")
+    REGISTERED[name] = Registered.of(estimator)
+
+
+def schema() -> dict[str, Any]:
+    """The JSON Schema of sweep files."""
+    from dasuite.search.schema import sweep_schema
+
+    return sweep_schema()
+
+
 def demo(folder: str | Path = "demo", *, quiet: bool = False) -> "SweepResult":
     """Write two simulated corpora and a sweep file into `folder`, and run that sweep."""
     from dasuite.corpora.demo import write_demo
 
     sweep_file = write_demo(Path(folder))
+    write_text(sweep_file.with_name("sweep.schema.json"), json.dumps(schema(), indent=1))
     Reporter(quiet).say(f"Sweeping two simulated corpora, as {sweep_file} says.")
     return sweep(sweep_file, quiet=quiet)
 

@@ -2,6 +2,7 @@
 
 import gc
 import io
+import json
 import signal
 import sys
 from pathlib import Path
@@ -30,6 +31,9 @@ Name = Annotated[str, typer.Argument(help="The sweep's name.")]
 WorkerCount = Annotated[
     int | None, typer.Option(min=1, help="Processes to use. Default: one a core.")
 ]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler whose workers to use.")
+]
 Select = Annotated[
     str | None,
     typer.Option(help="source-cv, circular, consensus, ensemble or oracle. Default: the sweep's."),
@@ -53,7 +57,7 @@ def _about(
     ] = False,
 ) -> None:
     """Sweep domain adaptation methods, browse the trials in MLflow, and export the best."""
-    from dasuite.workers import collect_garbage_rarely
+    from dasuite.workers.handles import collect_garbage_rarely
 
     collect_garbage_rarely()
 
@@ -98,10 +102,17 @@ def extract(
         bool, typer.Option("--preview", help="Also draw whose face was followed in each video.")
     ] = False,
     workers: WorkerCount = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Write a corpus's clip features as CSV or Parquet."""
     dasuite.extract(
-        corpus, output, views=view or (), settings=settings, preview=preview, workers=workers
+        corpus,
+        output,
+        views=view or (),
+        settings=settings,
+        preview=preview,
+        workers=workers,
+        scheduler=scheduler,
     )
 
 
@@ -109,15 +120,20 @@ def extract(
 def sweep(
     file: Annotated[Path, typer.Argument(help="A sweep file.")],
     workers: WorkerCount = None,
+    scheduler: Scheduler = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Check everything, list the studies, run no trial.")
     ] = False,
 ) -> None:
     """Run or resume a sweep."""
     if dry_run:
-        _print_frame(dasuite.sweep(file, workers=workers, dry_run=True))
+        _print_frame(dasuite.sweep(file, workers=workers, scheduler=scheduler, dry_run=True))
         return
-    result = dasuite.sweep(file, workers=workers)
+    try:
+        result = dasuite.sweep(file, workers=workers, scheduler=scheduler)
+    except KeyboardInterrupt:
+        print("\nStopped. Finished trials are kept, and the same command goes on.", file=sys.stderr)
+        raise
     _print_result(result)
     if not any(map(result.pick, result.ledgers)):
         raise typer.Exit(1)
@@ -147,13 +163,20 @@ def show(
 @app.command()
 def export(
     name: Name,
-    output: Output,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The config to write.")
+    ] = None,
     study: Annotated[str | None, typer.Option(help="A study's name or number.")] = None,
     model: Annotated[Path | None, typer.Option(help="A folder for the fitted model.")] = None,
+    optuna: Annotated[
+        Path | None, typer.Option(help="A file of the studies, for optuna-dashboard.")
+    ] = None,
     select: Select = None,
 ) -> None:
     """Write the best config and, if asked, its fitted model."""
-    dasuite.export(name, output, study=study, model=model, select=select)
+    if not (output or model or optuna):
+        raise InputError("Name what to write: -o best.yaml, --model DIR or --optuna FILE.")
+    dasuite.export(name, output, study=study, model=model, optuna=optuna, select=select)
 
 
 @app.command()
@@ -175,6 +198,12 @@ def report(
 ) -> None:
     """Write one HTML page, with its tables as CSV and LaTeX and its figures as PDF."""
     print(dasuite.report(name, output, select=select))
+
+
+@app.command()
+def schema() -> None:
+    """Print the JSON Schema of sweep files, for your editor."""
+    print(json.dumps(dasuite.schema(), indent=1))
 
 
 def _print_frame(frame: "pd.DataFrame", csv: bool = False) -> None:

@@ -2,7 +2,11 @@
 
 from importlib.util import find_spec
 
-_EXTRAS = {"face": ["ai_edge_litert"], "text": ["huggingface_hub", "onnxruntime", "tokenizers"]}
+_EXTRAS = {
+    "dask": ["distributed"],
+    "face": ["ai_edge_litert"],
+    "text": ["huggingface_hub", "onnxruntime", "tokenizers"],
+}
 
 
 class InputError(ValueError):

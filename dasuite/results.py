@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, overload
 
 import pandas as pd
 
@@ -14,8 +14,9 @@ from dasuite.evaluation.statistics import holm
 from dasuite.records import Pick
 from dasuite.search.ledger import Ledger
 from dasuite.text import find_name, name_key, nearest_hint
+from dasuite.tracking.entries import LAUNCH
 from dasuite.tracking.links import Links
-from dasuite.tracking.store import LAUNCH, Store
+from dasuite.tracking.store import Store
 
 if TYPE_CHECKING:
     import optuna
@@ -79,12 +80,20 @@ class SweepResult:
             ]
         )
 
-    def optuna(self, study: str) -> "optuna.Study":
-        """One study's trials as an in-memory Optuna study, for Optuna's own plots and tools."""
+    @overload
+    def optuna(self, study: None = ...) -> "dict[str, optuna.Study]": ...
+    @overload
+    def optuna(self, study: str) -> "optuna.Study": ...
+    def optuna(self, study: str | None = None) -> "optuna.Study | dict[str, optuna.Study]":
+        """A study's trials as an in-memory Optuna study or, without a name, all by their names."""
         from dasuite.search.sampler import to_optuna
 
+        if study is None:
+            return {own.study.name: self.optuna(own.study.run_id) for own in self.ledgers}
         ledger = self.find(study)
-        return to_optuna(ledger.space, ledger.trials, study_name=ledger.study.name)
+        return to_optuna(
+            ledger.space, ledger.trials, study_name=ledger.study.marked(ledger.study.name)
+        )
 
     def find(self, wanted: str) -> Ledger:
         """A study by its name, its number in the list, its run id, or words that only it has."""

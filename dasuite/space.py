@@ -1,15 +1,19 @@
 """Search spaces: what a method declares, and the points that a study may try."""
 
+import contextlib
 import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from numbers import Real
 from typing import Any, Literal
 
 from dasuite.text import find_name, unknown
 
 Value = int | float | str
 Point = dict[str, Value]
+# How a point spells these, for a user's own estimator.
+WORDS = {"true": True, "false": False, "none": None}
 
 
 @dataclass(frozen=True)
@@ -74,6 +78,7 @@ def fixed(value: Value) -> Choice:
 class Parameter:
     """One setting of a method.
 
+    Of `kind` object, it takes numbers and names as they come.
     `simpler` says which end wins a tie. `when` names another parameter and the values of it under
     which this one applies. Trials that agree on every parameter that `shapes_features` share their
     alignment and their t-SNE. `argument` is the estimator's name for it, where that differs.
@@ -97,6 +102,8 @@ class Parameter:
             if (option := find_name(str(given), self.options)) is None:
                 raise ValueError(unknown(self.name, str(given), self.options) + self.hint)
             return option
+        if self.kind is object:
+            return self._as_given(given)
         number = self._number(given)
         low, high = self.bounds
         if not low <= number <= high:
@@ -116,6 +123,17 @@ class Parameter:
     def applies(self, point: Mapping[str, Value]) -> bool:
         return self.when is None or point.get(self.when[0]) in self.when[1]
 
+    def _as_given(self, given: Any) -> Value:
+        if not isinstance(given, str | Real | None):
+            raise ValueError(
+                f"{self.name} takes numbers, names, true, false or none; got {given!r}."
+            )
+        text = str(given)
+        with contextlib.suppress(ValueError):
+            if math.isfinite(float(text)):
+                return int(text) if text.lstrip("+-").isdigit() else float(text)
+        return text.lower() if text.lower() in WORDS else text
+
     def _number(self, given: Any) -> int | float:
         try:
             number = float(str(given))
@@ -128,6 +146,10 @@ class Parameter:
 
     def _range(self, given: dict[str, Any]) -> Values:
         keys = ("low", "high", "step", "log")
+        if self.kind is object:
+            ends = [self.value(given[key]) for key in keys[:3] if key in given]
+            kind = int if all(isinstance(end, int) for end in ends) else float
+            return replace(self, kind=kind)._range(given)
         if self.kind is str:
             raise ValueError(f"{self.name} takes one name or a list of names, not a range.")
         for key in given.keys() - keys:
@@ -190,13 +212,14 @@ class Space:
         kept = [parameter for parameter in self.parameters if parameter.name in used]
         return Space(kept, {parameter.name: self.values[parameter.name] for parameter in kept})
 
-    def complexity(self, point: Point) -> tuple[float, ...]:
+    def complexity(self, point: Point) -> tuple[tuple[float, str], ...]:
         """A sort key that puts the simpler model first."""
 
-        def rank(parameter: Parameter) -> float:
+        def rank(parameter: Parameter) -> tuple[float, str]:
             value = point.get(parameter.name, 0)
-            place = parameter.options.index(value) if isinstance(value, str) else value
-            return place if parameter.simpler == "low" else -place
+            if isinstance(value, str):
+                return (parameter.options.index(value) if parameter.options else math.inf), value
+            return (value if parameter.simpler == "low" else -value), ""
 
         return tuple(rank(parameter) for parameter in self.parameters)
 

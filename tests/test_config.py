@@ -1,11 +1,17 @@
+import re
 from pathlib import Path
 
+import jsonschema
 import pytest
+import yaml
 from helpers import ROOT, config_for, planned, refusal
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dasuite import SweepConfig
+import dasuite
+from dasuite import InputError, SweepConfig
+from dasuite.corpora.demo import SWEEP_FILE
+from dasuite.search.outline import build_space, checked, outlines
 
 HEAD = "source: source.csv\ntarget: target.csv\n"
 
@@ -29,7 +35,7 @@ def sweep_file(text):
             study("view: vizual"),
             "line 5 (studies.view): in source, unknown view 'vizual'. Did you mean 'vis",
         ),
-        (study("view: gaze"), "needs an `openface` or `video` column"),
+        (study("view: gaze"), "needs a column `openface` or `video`"),
         (study("params: {dims: 3}"), "line 5 (studies.params.dims): unknown sa parameter 'dims'"),
         (study("params: {dim: 2.5}"), "dim must be a whole number"),
         (study("params: {k: 0}"), "k must be at least 1"),
@@ -111,3 +117,43 @@ def test_any_label_survives_a_written_sweep_file(label):
 @pytest.mark.parametrize("path", sorted((ROOT / "sweeps").glob("*.yaml")), ids=lambda p: p.name)
 def test_the_ready_sweep_files_load(path):
     assert SweepConfig.load(path).name == path.stem
+
+
+KEYS = "name source target pairs table where labels studies method view params dim low high seed"
+JUNK = st.recursive(
+    st.sampled_from([None, "sa", "source.csv", "no", "007", -1, 2, 0.5, "", "audio"]),
+    lambda inner: (
+        st.lists(inner, max_size=2)
+        | st.dictionaries(st.sampled_from(KEYS.split()), inner, max_size=3)
+    ),
+    max_leaves=5,
+)
+
+
+@settings(max_examples=150)
+@given(st.sampled_from([*SweepConfig.model_fields, "view", "params", "members", "trials"]), JUNK)
+def test_any_value_anywhere_is_understood_or_refused_by_its_line(key, value):
+    config = {"source": "a.csv", "target": "b.csv", "studies": [{"method": "sa"}]}
+    (config if key in SweepConfig.model_fields else config["studies"][0])[key] = value
+    Path("s.yaml").write_text(yaml.safe_dump(config))
+    try:
+        loaded = checked(SweepConfig.load("s.yaml"))
+        assert all(build_space(loaded, own, own.recipe()).size for own in outlines(loaded))
+    except InputError as error:
+        assert str(error).startswith("s.yaml, line ")
+    else:
+        Path("again.yaml").write_text(loaded.to_yaml())
+        assert SweepConfig.load("again.yaml").model_dump() == loaded.model_dump()
+
+
+def test_the_schema_takes_good_files_and_finds_mistakes():
+    validator = jsonschema.Draft202012Validator(dasuite.schema())
+    validator.check_schema(validator.schema)
+    manual = re.findall(r"```yaml\n(name:.*?)```", (ROOT / "docs/sweep-files.md").read_text(), re.S)
+    late = study("view: a+b\n    params: {fusion: [early, late], a.dim: 3, C: {low: 1, high: 9}}")
+    ready = [path.read_text() for path in (ROOT / "sweeps").glob("*.yaml")]
+    for text in (*manual, *ready, SWEEP_FILE, late):
+        validator.validate(yaml.safe_load(text))
+    wrong = ["params: {dims: 3}", "params: {k: 0}", "params: {k: {low: 1}}", "veiw: all"]
+    for text in (*map(study, wrong), study("view: all") + "select: best", "studies: {method: sa}"):
+        assert not validator.is_valid(yaml.safe_load(text)), text

@@ -212,4 +212,4 @@ def test_the_experiments_say_what_a_corpus_lacks_before_any_runs():
     script = [sys.executable, ROOT / "experiments" / "bimodal_dann" / "run.py", lab, court]
     done = subprocess.run([*script, "--folds", "2", "--dry-run"], capture_output=True, text=True)
     assert done.returncode == 2
-    assert "the view 'face' needs a `video` column" in done.stderr
+    assert "the view 'face' needs a column `video`" in done.stderr

@@ -1,3 +1,4 @@
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -113,3 +114,49 @@ def test_what_we_write_we_read_back(rows, name):
 def test_guarded_text_never_starts_a_formula_and_comes_back(text):
     assert unguard(guard(text)) == text
     assert not guard(text).startswith(("=", "@"))
+
+
+@given(
+    separator=st.sampled_from([",", ";", "\t"]),
+    newline=st.sampled_from(["\n", "\r\n"]),
+    above=st.lists(st.sampled_from(["", "My study", "Exported 3 March"]), max_size=3),
+    order=st.permutations(range(4)),
+    case=st.sampled_from([str.lower, str.upper, str.title]),
+    pad=st.sampled_from(["", " "]),
+    mark=st.sampled_from(["", "\ufeff"]),
+    gap=st.integers(1, 3),
+)
+def test_any_mix_of_habits_reads_alike(separator, newline, above, order, case, pad, mark, gap):
+    rows = [line.split(",") for line in CLEAN.splitlines()]
+    rows[0][:2] = map(case, rows[0][:2])
+    lines = [(pad + separator + pad).join(row[place] for place in order) for row in rows]
+    lines = [line.replace(".", "," if separator == ";" else ".") for line in lines]
+    lines.insert(gap, separator * 3)
+    ids, labels, values = read(mark + newline.join([*above, *lines]))
+    step = 1 if order.index(2) < order.index(3) else -1
+    assert (ids, labels, [row[::step] for row in values]) == read(CLEAN)
+
+
+@given(st.text('id,label;\t\n\r"1.e-x\0', max_size=60))
+def test_any_text_is_read_or_refused_by_name(text):
+    try:
+        ids, labels, values = read(text)
+    except InputError as error:
+        assert str(error).startswith("t.csv")
+    else:
+        assert len(set(ids)) == len(labels) == len(values) > 0
+
+
+def test_tables_beyond_the_limits_are_refused_before_they_are_read():
+    Path("wide.csv").write_text(",".join(f"c{n}" for n in range(100_001)) + "\n")
+    Path("tall.csv").write_text("a\n" + "1\n" * 5_000_001)
+    Path("line.csv").write_text("a" * 2**24)
+    with Path("huge.csv").open("wb") as file:
+        file.truncate(2**32 + 1)
+    pd.DataFrame({"a": np.zeros(5_000_001, bool)}).to_parquet("tall.parquet")
+    with zipfile.ZipFile("bomb.xlsx", "w") as workbook:
+        workbook.writestr("sheet.xml", "")
+        workbook.infolist()[0].file_size = 2**31 - 2
+    for path in Path().glob("*.*"):
+        with pytest.raises(InputError, match="limit"):
+            contents(path)

@@ -154,6 +154,10 @@ class SweepConfig(Model):
         return yaml.safe_dump(data, sort_keys=False, allow_unicode=True, default_flow_style=None)
 
 
+def parts_of(view: str) -> list[str]:
+    return [part.strip().lower() for part in view.split("+")]
+
+
 def portable(path: str) -> Path:
     """A path as typed on any system."""
     return Path(path.replace("\\", "/")).expanduser()

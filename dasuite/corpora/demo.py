@@ -6,6 +6,7 @@ from dasuite.corpora.simulate import simulate_pair
 from dasuite.tables.write import write_table, write_text
 
 SWEEP_FILE = """\
+# yaml-language-server: $schema=sweep.schema.json
 # A sweep on two simulated corpora. Edit it, then run: dasuite sweep demo/sweep.yaml
 name: simulated-demo
 source: simulated-lab.csv       # labelled

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from dasuite.config.extraction import Extraction
-from dasuite.config.sweep import SweepConfig
+from dasuite.config.sweep import SweepConfig, parts_of
 from dasuite.corpora.table import META, SETTINGS_COLUMN, CorpusTable
-from dasuite.corpora.views import columns_of, parts_of, resolve, views_of
+from dasuite.corpora.views import columns_of, resolve, views_of
 from dasuite.errors import InputError, has_extra
 from dasuite.features.attributes import check_calculators
 from dasuite.features.cues import STAND_IN_NOTICE, tracker_of

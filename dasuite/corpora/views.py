@@ -8,20 +8,19 @@ from fnmatch import fnmatchcase
 import numpy as np
 import pandas as pd
 
+from dasuite.config.sweep import parts_of
 from dasuite.features import cues
 from dasuite.features.attributes import DEFAULT_NAMES
-from dasuite.features.kinds import part_of
+from dasuite.features.kinds import KINDS, part_of
 from dasuite.text import find_name, unknown
 
 # A view's columns, by modality.
 View = dict[str, list[str]]
 
 _NEEDS = {
-    **dict.fromkeys(["audio", "mfcc", "egemaps", "is09", "mel"], "an `audio` or `video` column"),
-    **dict.fromkeys(cues.STAND_IN_VIEWS, "an `openface` or `video` column"),
-    "face": "a `video` column",
-    "text": "a `transcript` column",
-    "opensmile": "an `opensmile` column",
+    **dict.fromkeys(["audio", "mfcc", "egemaps"], ("audio", "video")),
+    **dict.fromkeys(cues.STAND_IN_VIEWS, ("openface", "video")),
+    **{kind.view: kind.columns[:2] for kind in KINDS.values() if kind.view},
 }
 
 
@@ -47,10 +46,6 @@ def views_of(names: Sequence[str]) -> dict[str, list[str]]:
     return dict(views)
 
 
-def parts_of(view: str) -> list[str]:
-    return [part.strip().lower() for part in view.split("+")]
-
-
 def resolve(view: str, views: dict[str, list[str]]) -> View:
     """Split `audio+visual` into its modalities. A column that two of them share counts once."""
     modalities: View = {}
@@ -59,8 +54,8 @@ def resolve(view: str, views: dict[str, list[str]]) -> View:
         name = find_name(part, views)
         if name is None and part in _NEEDS:
             raise ValueError(
-                f"the view {part!r} needs {_NEEDS[part]}, or its features. "
-                f"Views here: {', '.join(views) or 'none'}."
+                f"the view {part!r} needs a column `{'` or `'.join(_NEEDS[part])}`, "
+                f"or its features. Views here: {', '.join(views) or 'none'}."
             )
         if name is None:
             raise ValueError(unknown("view", part, views) + _further(views))
@@ -74,7 +69,8 @@ def resolve(view: str, views: dict[str, list[str]]) -> View:
 def _further(views: dict[str, list[str]]) -> str:
     """Recordings also give views that are listed only once asked for."""
     has_cues = not {"egemaps", "pose"}.isdisjoint(views)
-    return " Recordings may also give: is09, mel, face, text." if has_cues else ""
+    more = ", ".join(kind.view for kind in KINDS.values() if kind.view)
+    return f" Recordings may also give: {more}." if has_cues else ""
 
 
 def columns_of(view: View) -> list[str]:

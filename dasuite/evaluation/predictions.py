@@ -3,7 +3,7 @@
 import csv
 import io
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -48,6 +48,12 @@ class Roster(BaseModel):
         """Short but whole, since the memo knows an argument by it."""
         return f"<Roster {self.digest}>"
 
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Roster) and self.digest == other.digest
+
     def clips_of(self, part: str) -> Clips:
         return self.source if part == "source" else self.target
 
@@ -75,20 +81,29 @@ class Predictions(NamedTuple):
 
     def files(self, roster: Roster) -> dict[str, bytes]:
         header = ["domain", "id", "speaker", "label", *prediction_columns(roster.classes)]
-        names = [*roster.classes, ""]
-        files = {}
-        for file, parts in FILES.items():
-            rows = [header]
-            for part in parts:
-                clips, probabilities = roster.clips_of(part), getattr(self, part)
-                about = zip(clips.ids, clips.speakers, clips.labels, strict=True)
-                answers = probabilities.argmax(axis=1).tolist(), probabilities.tolist()
-                rows += [
-                    [part, clip, speaker, names[label], names[answer], *shares]
-                    for (clip, speaker, label), answer, shares in zip(about, *answers, strict=True)
-                ]
-            files[file] = csv_text(rows).encode()
-        return files
+        return {
+            file: "".join(
+                [csv_text([header]), *(_lines(roster, part, getattr(self, part)) for part in parts)]
+            ).encode()
+            for file, parts in FILES.items()
+        }
+
+
+def _lines(roster: Roster, part: str, probabilities: np.ndarray) -> str:
+    """Put together from pieces, since most of a file is the same in every trial."""
+    distinct, places = np.unique(probabilities, return_inverse=True)
+    shares = np.array([f",{value}" for value in distinct.tolist()], dtype=object)
+    answers = np.array([csv_text([["", name]])[:-1] for name in roster.classes], dtype=object)
+    pieces = [_about(roster, part), answers[probabilities.argmax(axis=1)], shares[places]]
+    return "".join(np.column_stack([*pieces, np.full(len(places), "\n")]).ravel().tolist())
+
+
+@lru_cache(maxsize=8)
+def _about(roster: Roster, part: str) -> np.ndarray:
+    clips, names = roster.clips_of(part), [*roster.classes, ""]
+    rows = zip(clips.ids, clips.speakers, clips.labels, strict=True)
+    lines = (csv_text([[part, clip, speaker, names[label]]]) for clip, speaker, label in rows)
+    return np.array([line[:-1] for line in lines], dtype=object)
 
 
 def mean_probabilities(members: Sequence[np.ndarray]) -> np.ndarray:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from dasuite.errors import InputError
 from dasuite.exporting.model import DATA_FOLDER, TARGET_SCALING, Card, Model
+from dasuite.methods import METHODS, Method
 from dasuite.methods.base import State, joined_states
 from dasuite.methods.scaling import scaling_of
 from dasuite.records import Pick
@@ -33,6 +34,7 @@ def fit_model(plan: Plan, pick: Pick, about: str, workers: Workers) -> Model:
         members=[member.point for member in pick.members],
         extraction=plan.extraction,
         view=plan.view,
+        estimator=foreign.digest if (foreign := plan.problem.recipe.foreign) else None,
         **plan.study.model_dump(include={"method", "late", "seed", "classes", "target"}),
     )
     # On a worker, so that the fit has the same threads, and so the same bits, as its trial had.
@@ -52,7 +54,9 @@ def save_model(model: Model, folder: Path) -> None:
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         data, draft = Path(scratch) / DATA_FOLDER.name, Path(scratch) / "model"
         model.write(data)
-        save_mlflow_model(data, draft, model.estimators[0].packages, model.card.about)
+        save_mlflow_model(
+            data, draft, METHODS.get(model.card.method, Method).packages, model.card.about
+        )
         if folder.exists():
             shutil.move(folder, Path(scratch) / "earlier")
         draft.rename(folder)

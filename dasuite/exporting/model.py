@@ -14,8 +14,9 @@ from pydantic import BaseModel, ValidationError
 from dasuite.config.extraction import Extraction
 from dasuite.errors import InputError
 from dasuite.evaluation.predictions import mean_probabilities, prediction_columns
-from dasuite.methods import Framed, Method
+from dasuite.methods import METHODS, Framed, Method
 from dasuite.methods.base import State, state_at
+from dasuite.methods.foreign import REGISTERED
 from dasuite.methods.recipe import Recipe
 from dasuite.records import NOTICE
 from dasuite.space import Point
@@ -38,6 +39,7 @@ class Card(BaseModel):
     target: str
     extraction: Extraction
     view: dict[str, list[str]]
+    estimator: str | None = None  # the digest of a user's own
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,13 @@ class Model:
     def estimators(self) -> list[Method]:
         card = self.card
         widths = {modality: len(columns) for modality, columns in card.view.items()}
-        recipe = Recipe(card.method, widths, card.late, card.seed)
+        foreign = REGISTERED.get(card.method)
+        if card.method not in METHODS and not (foreign and foreign.digest == card.estimator):
+            raise InputError(
+                f"The model's method, {card.method!r}, is not one of dasuite's. In Python, first "
+                "give `dasuite.register` the very estimator that it was exported with."
+            )
+        recipe = Recipe(card.method, widths, card.late, card.seed, foreign)
         members = enumerate(card.members)
         return [recipe.build(point).restore(state_at(self.arrays, at)) for at, point in members]
 

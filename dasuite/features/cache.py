@@ -6,6 +6,8 @@ import io
 import json
 import os
 import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
@@ -29,11 +31,20 @@ def cache_folder() -> Path:
 _version = functools.cache(version)
 
 
+@contextmanager
+def open_cache() -> Iterator["FeatureCache"]:
+    path = cache_folder() / "features.db"
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        with closing(sqlite3.connect(path, timeout=60, isolation_level=None)) as db:
+            yield FeatureCache(db)
+    except sqlite3.Error as error:
+        raise OSError(f"{path}: {error}. DASUITE_CACHE names another folder for it.") from error
+
+
 class FeatureCache:
-    def __init__(self) -> None:
-        folder = cache_folder()
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._db = sqlite3.connect(folder / "features.db", timeout=60, isolation_level=None)
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
         self._db.executescript("""
             PRAGMA journal_mode = wal;
             PRAGMA synchronous = normal;
@@ -42,9 +53,6 @@ class FeatureCache:
                 key TEXT PRIMARY KEY, lacking TEXT, vector BLOB, sequences BLOB
             );
         """)
-
-    def close(self) -> None:
-        self._db.close()
 
     def key(self, recording: Recording, settings: Extraction) -> str:
         kind = KINDS[recording.kind]

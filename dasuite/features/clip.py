@@ -1,6 +1,7 @@
 """One recording to one clip vector. This is what a worker runs."""
 
 import io
+import socket
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -32,6 +33,11 @@ class ClipFeatures:
 
 def clip_features(recording: Recording, settings: Extraction) -> ClipFeatures:
     """Whatever goes wrong with one clip is its reason, and costs the others nothing."""
+    if recording.kind != "text" and not recording.path.exists():
+        raise InputError(
+            f"{recording.path}: a worker on {socket.gethostname()} cannot find it. On a cluster, "
+            "every worker must see the recordings under the same paths as the driver."
+        )
     try:
         return _summarised(KINDS[recording.kind].read(recording, settings), recording, settings)
     except (Unusable, InputError) as reason:

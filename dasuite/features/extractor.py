@@ -1,14 +1,13 @@
 """Many recordings to clip vectors, on all workers and through the cache."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from dasuite.config.extraction import Extraction
 from dasuite.console import Reporter
-from dasuite.features.cache import FeatureCache
+from dasuite.features.cache import open_cache
 from dasuite.features.clip import ClipFeatures, clip_features
 from dasuite.features.face.models import fetch_models
 from dasuite.features.frames import Recording
@@ -29,7 +28,7 @@ class Extractor:
 
     def __call__(self, recordings: Iterable[Recording]) -> dict[Recording, ClipFeatures]:
         """Each result is cached as it comes, so an interrupted extraction goes on from there."""
-        with closing(FeatureCache()) as cache:
+        with open_cache() as cache:
             keys = {recording: cache.key(recording, self.settings) for recording in recordings}
             found = {key: clip for key in set(keys.values()) if (clip := cache.get(key))}
             missing = {key: recording for recording, key in keys.items() if key not in found}
@@ -52,7 +51,7 @@ class Extractor:
     ) -> Iterator[tuple[dict[str, np.ndarray], str]]:
         """Each recording's frames, one clip in memory at a time, or the reason why it has none."""
         found = self(filter(None, recordings))
-        with closing(FeatureCache()) as cache:
+        with open_cache() as cache:
             for recording in recordings:
                 if recording is None:
                     yield {}, "no recording"

@@ -94,10 +94,13 @@ class _Margin:
     model: Any
 
     def __call__(self, queries: np.ndarray) -> np.ndarray:
-        margins = self.model.decision_function(queries)
-        if margins.ndim == 1:
-            margins = np.column_stack([np.zeros_like(margins), margins])
-        return softmax(margins, axis=1)
+        return margin_shares(self.model.decision_function(queries))
+
+
+def margin_shares(margins: np.ndarray) -> np.ndarray:
+    if margins.ndim == 1:
+        margins = np.column_stack([np.zeros_like(margins), margins])
+    return softmax(margins, axis=1)
 
 
 @shared

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from dasuite.methods import METHODS, LateFusion, Method
 from dasuite.methods.base import Sizes
+from dasuite.methods.foreign import Foreign, Registered
 from dasuite.space import Parameter, Space, Value
 
 
@@ -19,13 +20,16 @@ class Recipe:
     modalities: Mapping[str, int]
     late: bool
     seed: int
+    foreign: Registered | None = None
 
     @property
     def estimator(self) -> type[Method]:
-        return METHODS[self.method]
+        return Foreign if self.foreign else METHODS[self.method]
 
     @property
     def parameters(self) -> list[Parameter]:
+        if self.foreign:
+            return self.foreign.parameters
         declared = self.estimator.parameters_for(self.modalities)
         if not self.late:
             return declared
@@ -48,6 +52,8 @@ class Recipe:
         return sorted({view for point in points for view in self.build(point).views})
 
     def build(self, point: Mapping[str, Value]) -> Method:
+        if self.foreign:
+            return self.foreign.at(point, self.seed)
         if not self.late:
             return self.estimator.at(point, self.modalities, self.seed)
         members = [

@@ -22,13 +22,14 @@ def landscape_figure(study: Study, trials: Sequence[Trial], pick: Pick) -> Figur
     table = pd.DataFrame([trial.point | trial.metrics for trial in trials])
     table["picked"] = [trial.point in picked for trial in trials]
     shown = [name for name in study.shown if name in table]
-    searched = [name for name in shown if table[name].nunique() > 1] or shown[:1]
+    searched = [name for name in shown if table[name].nunique() > 1] or shown[:1] or ["scale"]
     numeric = [name for name in searched if table[name].dtype.kind in "if"]
     domains = [domain for domain in _TITLES if f"{domain}/uar" in table]
     is_grid = len(searched) == len(numeric) == 2 and (
         table[numeric].nunique().max() <= _MOST_CELLS_A_SIDE
         and len(table) >= table[numeric].nunique().prod() / 4
     )
+    table[searched] = table[searched].apply(_plain)
     named = [name for name in searched if name not in numeric]
     hue = named[0] if numeric and named else None
     rows = [name for name in searched if name != hue]
@@ -51,6 +52,11 @@ def landscape_figure(study: Study, trials: Sequence[Trial], pick: Pick) -> Figur
         handles, labels = grid[0, -1].get_legend_handles_labels()
         figure.legend(handles, labels, loc="outside lower center", ncols=4, frameon=False)
     return figure
+
+
+def _plain(column: pd.Series) -> pd.Series:
+    """A user's estimator may take both names and numbers for one parameter."""
+    return column.astype("str") if column.dtype == object else column
 
 
 def _heat_maps(

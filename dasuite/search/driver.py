@@ -11,8 +11,8 @@ from typing import Any
 from dasuite.config.sweep import SweepConfig
 from dasuite.console import Reporter
 from dasuite.evaluation.selection import CIRCULAR
-from dasuite.exporting.config import exported_yaml
 from dasuite.records import Outcome, Trial
+from dasuite.search.best import exported_yaml
 from dasuite.search.ledger import Ledger
 from dasuite.search.pairs import LeftOut
 from dasuite.search.plan import Plan
@@ -62,18 +62,18 @@ def circular_jobs(ledger: Ledger, problem: Problem) -> Iterator[tuple[Any, ...]]
             ledger.store.log_metrics(trial.run_id, {CIRCULAR: score})
 
     unscored = [trial for trial in ledger.finished if CIRCULAR not in trial.metrics]
-    for trials in _grouped(unscored, ledger):
+    for trials in _grouped(unscored, ledger, problem):
         yield partial(receive, trials), Remote(JOBS, "circular_scores"), problem, trials
 
 
-def _grouped(trials: Sequence[Trial], ledger: Ledger) -> list[list[Trial]]:
+def _grouped(trials: Sequence[Trial], ledger: Ledger, problem: Problem) -> list[list[Trial]]:
     """Jobs of trials that share their alignment and t-SNE, so that one worker makes those once."""
     groups: dict[object, list[Trial]] = {}
     for trial in trials:
         groups.setdefault(ledger.space.feature_settings(trial.point), []).append(trial)
     # A job's answers wait in memory until it ends, so large corpora get short jobs.
     clips = len(ledger.roster.source.ids) + len(ledger.roster.target.ids)
-    size = max(1, min(ledger.recipe.estimator.trials_a_job, 1_200_000 // clips))
+    size = max(1, min(problem.recipe.estimator.trials_a_job, 1_200_000 // clips))
     return [group[at : at + size] for group in groups.values() for at in range(0, len(group), size)]
 
 
@@ -89,14 +89,14 @@ class _StudyRun:
         self._jobs = 0
 
     def start(self, advance: Callable[[int], None]) -> None:
-        self._advance = advance
+        self._advance, self._roster = advance, self.workers.share(self.plan.roster)
         self.store.begin_study(self.plan.study, self._provenance())
         self._next_step(first=False)
 
     def _next_step(self, first: bool = True) -> None:
         plan = self.plan
         trials = next_trials(plan.space, plan.budget, plan.study.seed, self.ledger.trials)
-        jobs = [self._trial_job(group) for group in _grouped(trials, self.ledger)]
+        jobs = [self._trial_job(group) for group in _grouped(trials, self.ledger, plan.problem)]
         if not jobs and plan.study.rule == "circular":
             jobs = list(circular_jobs(self.ledger, plan.problem))
         if not jobs:
@@ -106,7 +106,7 @@ class _StudyRun:
 
     def _trial_job(self, trials: list[Trial]) -> tuple[Any, ...]:
         plan, run = self.plan, Remote(JOBS, "run_trials")
-        return partial(self._record, trials), run, plan.study, plan.problem, plan.roster, trials
+        return partial(self._record, trials), run, plan.study, plan.problem, self._roster, trials
 
     def _submit(self, job: tuple[Any, ...], first: bool) -> None:
         def receive(answer: Any) -> None:

@@ -19,16 +19,17 @@ from dasuite.plots.theme import png
 from dasuite.plots.tsne import tsne_figure
 from dasuite.records import Outcome, Pick, Study, Trial
 from dasuite.search.problem import Problem
+from dasuite.workers import Shared
 
 # These say more of the machine than of the point, so the next launch tries the point again.
 _PASSING_FAULTS = (MemoryError, ImportError, OSError)
 
 
 def run_trials(
-    study: Study, problem: Problem, roster: Roster, trials: Sequence[Trial]
+    study: Study, problem: Problem, roster: Shared[Roster], trials: Sequence[Trial]
 ) -> list[Outcome]:
     with _fitting():
-        return [_attempt(study, problem, roster, trial) for trial in trials]
+        return [_attempt(study, problem, roster.get(), trial) for trial in trials]
 
 
 def _attempt(study: Study, problem: Problem, roster: Roster, trial: Trial) -> Outcome:

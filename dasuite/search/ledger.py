@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,9 +13,6 @@ from dasuite.evaluation.selection import RULES
 from dasuite.records import Pick, Study, Trial
 from dasuite.space import Space
 from dasuite.tracking.store import Store
-
-if TYPE_CHECKING:
-    from dasuite.methods.recipe import Recipe
 
 
 class Ledger:
@@ -30,16 +26,11 @@ class Ledger:
         return SweepConfig.load(self.study.config)
 
     @cached_property
-    def recipe(self) -> "Recipe":
-        from dasuite.methods.recipe import Recipe
-
-        return Recipe(self.study.method, self.study.modalities, self.study.late, self.study.seed)
-
-    @cached_property
     def space(self) -> Space:
         from dasuite.search.outline import build_space, outlines
 
-        return build_space(self.config, next(outlines(self.config)), self.recipe)
+        outline = next(outlines(self.config, stored=True))
+        return build_space(self.config, outline, outline.recipe(self.study.modalities))
 
     @cached_property
     def roster(self) -> Roster:

@@ -6,15 +6,16 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from dasuite.config.document import Place
-from dasuite.config.sweep import StudySpec, SweepConfig
-from dasuite.corpora.views import parts_of
+from dasuite.config.sweep import StudySpec, SweepConfig, parts_of
 from dasuite.evaluation.selection import rule_named
 from dasuite.features.attributes import check_calculators
 from dasuite.methods import METHODS
+from dasuite.methods.foreign import REGISTERED, Foreign, Registered
 from dasuite.methods.recipe import Recipe
 from dasuite.space import Choice, Parameter, Point, Space, Values, fixed
 from dasuite.text import find_name, name_key, unknown
 
+MAX_STUDIES = 2000
 FUSION = Parameter("fusion", str, fixed("early"), options=("early", "late"))
 
 
@@ -30,10 +31,11 @@ class Outline:
     method: str
     view: str
     late: bool
+    foreign: Registered | None
 
     def recipe(self, widths: Mapping[str, int] | None = None, seed: int = 0) -> Recipe:
         modalities = widths or dict.fromkeys(parts_of(self.view), 1)
-        return Recipe(self.method, modalities, self.late, seed)
+        return Recipe(self.method, modalities, self.late, seed, self.foreign)
 
 
 def checked(config: SweepConfig) -> SweepConfig:
@@ -50,18 +52,26 @@ def checked(config: SweepConfig) -> SweepConfig:
     return config.model_copy(update={"select": rule})
 
 
-def outlines(config: SweepConfig) -> Iterator[Outline]:
+def check_studies(config: SweepConfig) -> None:
+    for outline in itertools.islice(outlines(checked(config)), MAX_STUDIES):
+        build_space(config, outline, outline.recipe())
+
+
+def outlines(config: SweepConfig, stored: bool = False) -> Iterator[Outline]:
+    """A `stored` study's space is known even where its estimator is not registered."""
     for number, spec in enumerate(config.studies):
         place: Place = ["studies", number]
-        method = find_name(spec.method, METHODS)
+        method = spec.method if stored else find_name(spec.method, [*METHODS, *REGISTERED])
         if method is None:
-            raise config.error([*place, "method"], unknown("method", spec.method, METHODS))
-        estimator, params = METHODS[method], dict(spec.params)
+            cause = unknown("method", spec.method, [*METHODS, *REGISTERED])
+            raise config.error([*place, "method"], f"{cause} `dasuite.register` adds your own.")
+        foreign = None if method in METHODS else _foreign(config, place, spec, method, stored)
+        estimator, params = METHODS.get(method, Foreign), dict(spec.params)
         preset = Parameter("preset", str, fixed("compact"), options=tuple(estimator.presets))
         fusions = _taken(config, place, FUSION, params if estimator.fuses_late else {})
         presets = _taken(config, place, preset, params if estimator.presets else {})
         entry = [
-            Outline(place, spec, method, view, fusion == "late")
+            Outline(place, spec, method, view, fusion == "late", foreign)
             for view in dict.fromkeys(spec.view or [estimator.view])
             for fusion in (fusions if "+" in view else FUSION.default)
         ]
@@ -106,6 +116,18 @@ def build_space(config: SweepConfig, outline: Outline, recipe: Recipe) -> Space:
             cause = f"{parameter.name} applies only with `{switch}: {' or '.join(options)}`."
             raise config.error([*outline.place, "params", parameter.name], cause)
     return space
+
+
+def _foreign(
+    config: SweepConfig, place: Place, spec: StudySpec, method: str, stored: bool
+) -> Registered:
+    names = dict.fromkeys(key for own in (spec.params, *spec.members) for key in own)
+    if stored:
+        return Registered("", b"", tuple(names))
+    known = [own.name for own in REGISTERED[method].parameters]
+    for key in names.keys() - known:
+        raise config.error([*place, "params", key], unknown(f"{method} parameter", key, known))
+    return REGISTERED[method].only(names)
 
 
 def _taken(config: SweepConfig, place: Place, switch: Parameter, params: dict[str, Any]) -> Values:

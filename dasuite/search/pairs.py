@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dasuite.config.document import Place
-from dasuite.config.sweep import SweepConfig
+from dasuite.config.sweep import SweepConfig, parts_of
 from dasuite.corpora import leaks
 from dasuite.corpora.corpus import Corpus, common_extraction
 from dasuite.corpora.views import (
@@ -17,7 +17,6 @@ from dasuite.corpora.views import (
     columns_of,
     matching,
     narrow,
-    parts_of,
     resolve,
     views_of,
 )

@@ -15,8 +15,9 @@ def plan_again(ledger: Ledger, workers: Workers, reporter: Reporter) -> Plan:
     if plan.study.inputs != ledger.study.inputs:
         tables = " or ".join(map(str, dict.fromkeys(ledger.config.tables)))
         raise InputError(
-            f"The data of {tables} have changed since the study {ledger.study.name!r} ran, so a "
-            "new fit would not be the one that was scored. Run the sweep again."
+            f"The data of {tables}, or a registered estimator, have changed since the study "
+            f"{ledger.study.name!r} ran, so a new fit would not be the one that was scored. Run "
+            "the sweep again."
         )
     return plan
 

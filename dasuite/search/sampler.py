@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 BATCH = 8
 _TPE_ATTEMPTS = 3
+_BEST_TOLD, _LATEST_TOLD = 100, 300
 
 
 def next_trials(space: Space, budget: int, seed: int, done: Sequence[Trial]) -> list[Trial]:
@@ -40,7 +41,7 @@ def to_optuna(space: Space, trials: Sequence[Trial], **options: Any) -> "optuna.
     """An in-memory Optuna study that holds these trials."""
     import optuna
 
-    with _quiet():
+    with quiet_optuna():
         study = optuna.create_study(direction="maximize", **options)
     distributions = {name: _distribution(space.values[name]) for name in space.searched}
     for trial in sorted(trials, key=lambda t: (t.asked_after, space.complexity(t.point))):
@@ -52,6 +53,7 @@ def to_optuna(space: Space, trials: Sequence[Trial], **options: Any) -> "optuna.
                 value=trial.metrics.get("score"),
                 params=params,
                 distributions={name: distributions[name] for name in params},
+                user_attrs={**trial.metrics, "run_id": trial.run_id},
             )
         )
     return study
@@ -63,7 +65,7 @@ def _ask(space: Space, seed: int, history: Sequence[Trial]) -> list[Point]:
     # A seeded sampler replays its first points, so each batch has a seed of its own.
     rng = np.random.default_rng([seed, len(history)])
     sampler = optuna.samplers.TPESampler(seed=int(rng.integers(2**31)), n_startup_trials=BATCH)
-    study = to_optuna(space, history, sampler=sampler)
+    study = to_optuna(space, _telling(history), sampler=sampler)
     seen = {_key(trial.point) for trial in history}
 
     def from_tpe() -> Point:
@@ -74,7 +76,7 @@ def _ask(space: Space, seed: int, history: Sequence[Trial]) -> list[Point]:
         return point
 
     batch = []
-    with _quiet():
+    with quiet_optuna():
         for _ in range(int(min(BATCH, space.size - len(seen)))):
             # TPE keeps returning to a good point in a small space; chance then finds a new one.
             candidates = itertools.chain(
@@ -84,6 +86,18 @@ def _ask(space: Space, seed: int, history: Sequence[Trial]) -> list[Point]:
             batch.append(next(point for point in candidates if _key(point) not in seen))
             seen.add(_key(batch[-1]))
     return batch
+
+
+def _telling(history: Sequence[Trial]) -> Sequence[Trial]:
+    """The best trials and the latest, so that a long search costs no more a batch."""
+    if len(history) <= _BEST_TOLD + _LATEST_TOLD:
+        return history
+    ranked = sorted(history, key=lambda t: (-t.metrics.get("score", -1), str(t.point)))
+    return ranked[:_BEST_TOLD] + sorted(ranked[_BEST_TOLD:], key=_age)[-_LATEST_TOLD:]
+
+
+def _age(trial: Trial) -> int:
+    return trial.asked_after
 
 
 def _key(point: Point) -> frozenset[tuple[str, Value]]:
@@ -136,7 +150,7 @@ def _random(values: Values, rng: np.random.Generator) -> Value:
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
+def quiet_optuna() -> Iterator[None]:
     import optuna
 
     level = optuna.logging.get_verbosity()

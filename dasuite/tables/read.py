@@ -4,6 +4,7 @@ import io
 import itertools
 import re
 import warnings
+import zipfile
 from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -19,7 +20,8 @@ from dasuite.tables.layout import find_layout
 from dasuite.tables.write import unguard
 from dasuite.text import name_key
 
-MAX_BYTES = 4 * 2**30
+MAX_BYTES, MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 4 * 2**30, 5_000_000, 100_000, 500_000_000
+_MOST_WORKBOOK_BYTES, _LONGEST_LINE = 2**30, 2**23
 MISSING = ("", "NA", "NaN", "nan")  # as spreadsheets, R, MATLAB and NumPy write a gap
 
 _EXCEL = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -113,6 +115,8 @@ def read_table(
             f"{path}: not UTF-8 text (byte {error.object[error.start]:#x}). "
             "Save it as 'CSV UTF-8' or as an Excel workbook."
         ) from error
+    except zipfile.BadZipFile as error:
+        raise InputError(f"{path}: not a readable workbook ({error}).") from error
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}.") from error
     if table.cells.empty:
@@ -127,6 +131,10 @@ def _open_text(path: Path) -> TextIO:
         return path.open(encoding="utf-8-sig")
     from python_calamine import CalamineError
 
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as parts:
+            if sum(part.file_size for part in parts.infolist()) > _MOST_WORKBOOK_BYTES:
+                raise InputError(f"{path}: unpacks to over 1 GB, the limit. Save it as CSV.")
     try:
         sheet = pd.read_excel(path, header=None, dtype=object, na_filter=False, engine="calamine")
     except CalamineError as error:
@@ -147,11 +155,21 @@ def _names(path: Path, header: list[str], known: Collection[str]) -> list[str]:
     return names
 
 
+def _check_size(path: Path, rows: int, columns: int) -> None:
+    if columns > MAX_COLUMNS or rows > MAX_ROWS or rows * columns > MAX_CELLS:
+        raise InputError(
+            f"{path}: exceeds the limit of {MAX_ROWS:,} rows, {MAX_COLUMNS:,} columns or "
+            f"{MAX_CELLS:,} cells."
+        )
+
+
 def _read_parquet(path: Path, known: Collection[str]) -> Table:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
     try:
+        about = pq.read_metadata(path)
+        _check_size(path, about.num_rows, about.num_columns)
         cells = pq.read_table(path).to_pandas(ignore_metadata=True)
     except pa.ArrowException as error:
         raise InputError(f"{path}: not a readable Parquet file ({error}).") from error
@@ -163,9 +181,16 @@ def _read_parquet(path: Path, known: Collection[str]) -> Table:
 def _read_delimited(
     path: Path, file: TextIO, known: Collection[str], as_text: Columns, only: Columns | None
 ) -> Table:
-    layout = find_layout(list(itertools.islice(file, _SAMPLE_LINES)), known)
+    lines = list(itertools.islice(iter(lambda: file.readline(_LONGEST_LINE), ""), _SAMPLE_LINES))
+    if _LONGEST_LINE in map(len, lines):
+        raise InputError(f"{path}: has a line beyond the limit of {_LONGEST_LINE:,} characters.")
+    layout = find_layout(lines, known)
     if layout is None:
         raise InputError(f"{path}: is empty, or has no header in its first {_SAMPLE_LINES} lines.")
+    _check_size(path, 1, len(layout.header))
+    file.seek(0)
+    rows = sum(chunk.count("\n") for chunk in iter(lambda: file.read(2**20), ""))
+    _check_size(path, rows, len(layout.header))
     # One column more than the header has, to catch rows that run past it.
     names = _names(path, layout.header if only else [*layout.header, ""], known)
     text_columns = set(as_text(names))

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from urllib.parse import quote, urlencode, urlsplit
+from urllib.parse import quote, urlencode
 
 from dasuite.tracking.location import Location
 
@@ -18,11 +18,7 @@ class Links:
 
     @classmethod
     def to(cls, location: Location, port: int = DEFAULT_PORT) -> "Links":
-        if not location.is_server:
-            return cls(f"http://127.0.0.1:{port}")
-        parts = urlsplit(location.uri)
-        # Links are printed and shared, so a password in the address stays out of them.
-        return cls(f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}")
+        return cls(str(location) if location.is_server else f"http://127.0.0.1:{port}")
 
     def experiment(self, experiment: str) -> str:
         return f"{self.base}/{runs_page(experiment, OVERVIEW)}"

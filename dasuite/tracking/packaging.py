@@ -9,7 +9,7 @@ import mlflow.pyfunc
 import dasuite
 from dasuite.records import NOTICE
 
-_NEEDED = "mlflow numpy scipy pandas scikit-learn pydantic pyyaml cachetools"
+_NEEDED = "mlflow numpy scipy pandas scikit-learn pydantic pyyaml cachetools cloudpickle"
 
 
 def save_mlflow_model(data: Path, folder: Path, more: Sequence[str], about: str) -> None:

@@ -1,48 +1,41 @@
 """Sweeps, studies and trials as MLflow experiments and runs."""
 
 import json
-import math
-import re
-import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import contextmanager, suppress
 
-import filelock
-import platformdirs
-from mlflow import MlflowClient
-from mlflow.entities import Experiment, Metric, Param, Run, RunTag, ViewType
-from mlflow.store.artifact.artifact_repo import ArtifactRepository
-from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
-from mlflow.store.artifact.local_artifact_repo import LocalArtifactRepository
+from mlflow.entities import Experiment, Run, RunTag, ViewType
 from pydantic import TypeAdapter
 
 from dasuite.errors import InputError
 from dasuite.memo import fingerprint
 from dasuite.records import FORMAT, Outcome, Study, Trial
 from dasuite.text import find_name, unknown
-from dasuite.tracking import links
+from dasuite.tracking import entries, links
+from dasuite.tracking.connection import Connection
 from dasuite.tracking.description import describe
-from dasuite.tracking.location import Location
-
-KIND, KEY, LAUNCH, TRIAL, ERROR, FORMAT_TAG = (
-    f"dasuite.{name}" for name in ("kind", "key", "launch", "trial", "error", "format")
+from dasuite.tracking.entries import (
+    EPOCH,
+    ERROR,
+    FORMAT_TAG,
+    KEY,
+    KIND,
+    LAUNCH,
+    NOTE,
+    PARENT,
+    TRIAL,
 )
-PARENT, NOTE = "mlflow.parentRunId", "mlflow.note.content"
-EPOCH = "epoch/"
-_MOST_POINTS_A_CURVE = 200
+from dasuite.tracking.lease import leased, locked
+
 _TRIALS = TypeAdapter(list[Trial])
 
 
 class Store:
     def __init__(self, create: bool = False) -> None:
-        self.location = Location.current()
-        self.location.prepare(create)
-        # Two first sweeps in one folder must not both build the schema.
-        with self._lock("schema"):
-            self._client = MlflowClient(self.location.uri)
-        self._runs: dict[str, tuple[str, str]] = {}  # run id: its experiment and artifact URI
+        self._connection = connection = Connection(create)
+        self._client, self.location = connection.client, connection.location
+        self.read, self._write = connection.read, connection.write
 
     # Reading
 
@@ -82,7 +75,7 @@ class Store:
     def trials(self, study: Study) -> list[Trial]:
         """Those that ended by themselves. Killed and deleted ones count as missing."""
         found: dict[str, Trial] = {}
-        for run in self._search(self._runs[study.run_id][0], PARENT, study.run_id):
+        for run in self._search(self._connection.experiment_of(study.run_id), PARENT, study.run_id):
             tags = run.data.tags
             if TRIAL in tags and run.info.status in ("FINISHED", "FAILED"):
                 trial = Trial(
@@ -94,19 +87,11 @@ class Store:
                 found[json.dumps(trial.point, sort_keys=True)] = trial
         return list(found.values())
 
-    def read(self, run_id: str, name: str) -> bytes:
-        artifacts = self._artifacts(run_id)
-        if isinstance(artifacts, LocalArtifactRepository):  # an ensemble reads hundreds
-            return Path(artifacts.artifact_dir, name).read_bytes()
-        with tempfile.TemporaryDirectory() as folder:
-            return Path(artifacts.download_artifacts(name, folder)).read_bytes()
-
     def summarised_trials(self, study: Study) -> list[Trial]:
         """The copy in a finished study's summary, which loads a hundred times as fast."""
         trials = _TRIALS.validate_json(self.read(study.run_id, "trials.json"))
-        experiment, uri = self._runs[study.run_id]
-        for trial in trials if uri.endswith(f"/{study.run_id}/artifacts") else ():
-            self._runs[trial.run_id] = experiment, uri.replace(study.run_id, trial.run_id)
+        for trial in trials:
+            self._connection.expect_beside(study.run_id, trial.run_id)
         return trials
 
     # Writing
@@ -114,37 +99,23 @@ class Store:
     @contextmanager
     def launch(self, name: str, studies: Sequence[Study]) -> Iterator[set[str]]:
         """Give each study its run, old or new, and yield those whose summary is up to date."""
-        try:
-            lock = self._lock(f"sweep {name}").acquire(blocking=False)
-        except filelock.Timeout:
-            raise InputError(f"The sweep {name!r} is already running in this store.") from None
-        with lock:
+        with locked(self._connection, name):
             experiment = self._experiment_for(name)
-            self._end_unfinished(experiment)
-            known = {r.data.tags.get(KEY): r for r in self._search(experiment, KIND, "study")}
-            launch, summarised = time.time_ns(), set()
-            # MLflow lists the newest run first, so the first study is made last.
-            for place, study in reversed(list(enumerate(studies))):
-                run = known.get(study.key) or self._new_study(experiment, study)
-                study.run_id = run.info.run_id
-                if run.info.status == "FINISHED" and _same_plan(self._study(run), study):
-                    summarised.add(study.run_id)
-                else:
-                    self._write(study.run_id, {"study.json": _dump(study)})
-                self._client.set_tag(study.run_id, LAUNCH, f"{launch} {place}")
-            self._client.set_experiment_tag(experiment, LAUNCH, launch)
-            self._client.set_experiment_tag(experiment, *links.overview())
-            try:
-                yield summarised
-            except BaseException:
-                self._end_unfinished(experiment)
-                raise
+            with leased(self._connection, experiment):
+                self._end_unfinished(experiment, "RUNNING", "KILLED")
+                try:
+                    yield self._assign_runs(experiment, studies)
+                finally:
+                    # Where the store itself has failed, the next launch does this.
+                    with suppress(OSError):
+                        if self._connection.answers():
+                            self._end_unfinished(experiment, "RUNNING")
 
     def begin_study(self, study: Study, files: Mapping[str, bytes]) -> None:
         self._client.update_run(study.run_id, status="RUNNING", name=study.marked(study.name)[:250])
         self._write(study.run_id, {**files, "study.json": _dump(study)})
         view = links.trials_view(study.run_id, study.shown)
-        self._client.set_experiment_tag(self._runs[study.run_id][0], *view)
+        self._client.set_experiment_tag(self._connection.experiment_of(study.run_id), *view)
 
     def log_trial(self, study: Study, outcome: Outcome) -> None:
         """The run is marked as ended last, so a finished run always has its metrics and files."""
@@ -154,21 +125,25 @@ class Store:
             PARENT: study.run_id,
             TRIAL: trial.model_dump_json(include={"point", "asked_after"}),
             **({ERROR: trial.error} if trial.error else {}),
-            **_undefined(trial.metrics),
-            **_marks(study),
+            **entries.undefined(trial.metrics),
+            **entries.marks(study),
         }
-        started = _now() - round(1000 * outcome.seconds)
+        started = entries.now() - round(1000 * outcome.seconds)
         name = study.trial_name(trial.point)[:250]
-        run = self._client.create_run(self._runs[study.run_id][0], started, tags, name)
-        trial.run_id = self._remember(run)
-        params = [Param(k, str(v)) for k, v in (_study_params(study) | trial.point).items()]
-        self._client.log_batch(trial.run_id, _metrics(trial.metrics) + _curves(outcome), params)
+        run = self._client.create_run(
+            self._connection.experiment_of(study.run_id), started, tags, name
+        )
+        trial.run_id = self._connection.remember(run)
+        params = entries.params(study, trial.point)
+        self._client.log_batch(
+            trial.run_id, entries.metrics(trial.metrics) + entries.curves(outcome), params
+        )
         self._write(trial.run_id, outcome.files)
         status = "KILLED" if outcome.retry else "FAILED" if trial.error else "FINISHED"
         self._client.set_terminated(trial.run_id, status)
 
     def log_metrics(self, run_id: str, metrics: Mapping[str, float]) -> None:
-        self._client.log_batch(run_id, _metrics(metrics))
+        self._client.log_batch(run_id, entries.metrics(metrics))
 
     def summarise_trials(self, study: Study, trials: list[Trial]) -> None:
         self._write(study.run_id, {"trials.json": _TRIALS.dump_json(trials)})
@@ -178,15 +153,18 @@ class Store:
         self._write(study.run_id, files)
         self._write(study.run_id, {"study.json": _dump(study)})  # last: it vouches for the rest
         pick, metrics = study.picks.get(study.rule), {}
-        tags = {NOTE: describe(study, self._runs[study.run_id][0]), "select": study.rule}
+        tags = {
+            NOTE: describe(study, self._connection.experiment_of(study.run_id)),
+            "select": study.rule,
+        }
         if pick:
             # Tags, not parameters: more trials may change the pick, and a parameter cannot change.
-            tags |= {"pick": study.describe_pick(pick), **_undefined(pick.metrics)}
+            tags |= {"pick": study.describe_pick(pick), **entries.undefined(pick.metrics)}
             metrics = dict(pick.metrics)
         if study.oracle:
             metrics["oracle/uar"] = study.oracle.metrics["target/uar"]
         run_tags = [RunTag(key, value) for key, value in tags.items()]
-        self._client.log_batch(study.run_id, _metrics(metrics), tags=run_tags)
+        self._client.log_batch(study.run_id, entries.metrics(metrics), tags=run_tags)
         self._client.set_terminated(study.run_id, "FINISHED" if pick else "FAILED")
 
     def log_report(self, experiment: str, rule: str, files: Mapping[str, bytes]) -> None:
@@ -194,7 +172,7 @@ class Store:
         name, tags = f"report ({rule})", {KIND: "report"}
         earlier = (r for r in self._search(experiment, KIND, "report") if r.info.run_name == name)
         run = next(earlier, None) or self._client.create_run(experiment, tags=tags, run_name=name)
-        self._write(self._remember(run), files)
+        self._write(self._connection.remember(run), files)
         self._client.set_terminated(run.info.run_id)
 
     def _experiment_for(self, name: str) -> str:
@@ -204,7 +182,7 @@ class Store:
         if found:
             # A deleted experiment keeps its name, and only an active one can be renamed.
             self._client.restore_experiment(found.experiment_id)
-            self._client.rename_experiment(found.experiment_id, f"{name} (deleted {_now()})")
+            self._client.rename_experiment(found.experiment_id, f"{name} (deleted {entries.now()})")
             self._client.delete_experiment(found.experiment_id)
         root = self.location.artifacts
         folder = root and f"{root}/{fingerprint(name, time.time_ns())[:12]}"
@@ -212,56 +190,45 @@ class Store:
         return self._client.create_experiment(name, folder, tags)
 
     def _new_study(self, experiment: str, study: Study) -> Run:
-        tags = {KIND: "study", KEY: study.key, **_marks(study)}
+        tags = {KIND: "study", KEY: study.key, **entries.marks(study)}
         run = self._client.create_run(experiment, tags=tags, run_name=study.name[:250])
-        params = [Param(key, str(value)) for key, value in _study_params(study).items()]
-        self._client.log_batch(self._remember(run), params=params)
+        self._client.log_batch(self._connection.remember(run), params=entries.params(study, {}))
         return run
 
-    def _end_unfinished(self, experiment: str) -> None:
-        """A trial that was cut off while being written is deleted, and will be run again."""
-        for run in self._client.search_runs([experiment], "attributes.status = 'RUNNING'"):
-            if KIND in run.data.tags:
-                self._client.set_terminated(run.info.run_id, "KILLED")
-            if run.data.tags.get(KIND) == "trial":
-                self._client.delete_run(run.info.run_id)
+    def _assign_runs(self, experiment: str, studies: Sequence[Study]) -> set[str]:
+        # A request that was repeated may have left a twin, which no launch has used.
+        runs = sorted(self._search(experiment, KIND, "study"), key=lambda r: LAUNCH in r.data.tags)
+        known = {run.data.tags.get(KEY): run for run in runs}
+        launch, summarised = time.time_ns(), set()
+        # MLflow lists the newest run first, so the first study is made last.
+        for place, study in reversed(list(enumerate(studies))):
+            run = known.get(study.key) or self._new_study(experiment, study)
+            study.run_id = run.info.run_id
+            if run.info.status == "FINISHED" and _summarises(self._study(run), study):
+                summarised.add(study.run_id)
+            else:
+                self._write(study.run_id, {"study.json": _dump(study)})
+            self._client.set_tag(study.run_id, LAUNCH, f"{launch} {place}")
+        self._client.set_experiment_tag(experiment, *links.overview())
+        self._client.set_experiment_tag(experiment, LAUNCH, launch)
+        return summarised
+
+    def _end_unfinished(self, experiment: str, *statuses: str) -> None:
+        """A trial that was cut off, or that the machine failed, is deleted and will run again."""
+        for status in statuses:
+            for run in list(self._connection.search(experiment, f"attributes.status = '{status}'")):
+                if KIND in run.data.tags and status == "RUNNING":
+                    self._client.set_terminated(run.info.run_id, "KILLED")
+                if run.data.tags.get(KIND) == "trial":
+                    self._client.delete_run(run.info.run_id)
 
     def _search(
         self, experiment: str, tag: str, value: str, view: int = ViewType.ACTIVE_ONLY
     ) -> Iterator[Run]:
-        token = None
-        condition = f"tags.`{tag}` = '{value}'"
-        while page := self._client.search_runs([experiment], condition, view, page_token=token):
-            for run in page:
-                self._remember(run)
-                yield run
-            if not (token := page.token):
-                break
+        return self._connection.search(experiment, f"tags.`{tag}` = '{value}'", view)
 
     def _study(self, run: Run) -> Study:
         return Study.model_validate_json(self.read(run.info.run_id, "study.json"))
-
-    def _remember(self, run: Run) -> str:
-        self._runs[run.info.run_id] = run.info.experiment_id, run.info.artifact_uri
-        return run.info.run_id
-
-    def _artifacts(self, run_id: str) -> ArtifactRepository:
-        if run_id not in self._runs:
-            self._remember(self._client.get_run(run_id))
-        return get_artifact_repository(self._runs[run_id][1], self.location.uri)
-
-    def _write(self, run_id: str, files: Mapping[str, bytes]) -> None:
-        with tempfile.TemporaryDirectory() as folder:
-            for name, content in files.items():
-                path = Path(folder) / name
-                path.parent.mkdir(exist_ok=True)
-                path.write_bytes(content)
-            self._artifacts(run_id).log_artifacts(folder)
-
-    def _lock(self, name: str) -> filelock.BaseFileLock:
-        home = self.location.folder or platformdirs.user_cache_path("dasuite")
-        scope = None if self.location.folder else self.location.uri
-        return filelock.FileLock(home / ".locks" / fingerprint(scope, name))
 
 
 def _readable(experiment: Experiment) -> Experiment:
@@ -270,45 +237,11 @@ def _readable(experiment: Experiment) -> Experiment:
     return experiment
 
 
-def _same_plan(stored: Study, planned: Study) -> bool:
+def _summarises(stored: Study, planned: Study) -> bool:
+    has_summary = stored.finished > 0
     stored.forget_results()
-    return stored.model_dump() == planned.model_dump()
+    return has_summary and stored.model_dump() == planned.model_dump()
 
 
 def _dump(study: Study) -> bytes:
     return study.model_dump_json(indent=1).encode()
-
-
-def _now() -> int:
-    return time.time_ns() // 1_000_000
-
-
-def _metrics(values: Mapping[str, float]) -> list[Metric]:
-    now = _now()
-    return [Metric(key, value, now, 0) for key, value in values.items()]
-
-
-def _curves(outcome: Outcome) -> list[Metric]:
-    now = _now()
-    return [
-        Metric(EPOCH + re.sub(r"[^\w/-]", "_", name), values[epoch - 1], now, epoch)
-        for name, values in outcome.curves.items()
-        for epoch in range(len(values), 0, -math.ceil(len(values) / _MOST_POINTS_A_CURVE))
-    ]
-
-
-def _study_params(study: Study) -> dict[str, object]:
-    named = study.model_dump(include={"method", "view", "source", "target", "seed"})
-    return named | study.fusion
-
-
-def _marks(study: Study) -> dict[str, str]:
-    return {"dasuite.target_filtered_by_label": "true"} if study.filtered_by_label else {}
-
-
-def _undefined(metrics: Mapping[str, float]) -> dict[str, str]:
-    if metrics and "target/uar" not in metrics:
-        return {"dasuite.undefined": "target, baseline and scaled: the target has no labels"}
-    if metrics and "target/auc" not in metrics:
-        return {"dasuite.undefined": "target AUC: the target's labels are all of one class"}
-    return {}

@@ -7,7 +7,7 @@ import filelock
 import platformdirs
 import tensorflow as tf
 
-from dasuite.workers import ROLE
+from dasuite.workers.handles import ROLE
 
 _claims: list[filelock.BaseFileLock] = []  # held until the process ends
 

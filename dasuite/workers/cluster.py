@@ -1,0 +1,152 @@
+"""Workers on a Dask cluster. They need dasuite installed, and no access to the store."""
+
+import contextlib
+import functools
+import io
+import itertools
+import logging
+import shutil
+import threading
+import time
+from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import CancelledError, Future
+from pathlib import Path
+from typing import Any, TypeVar
+
+import distributed
+from threadpoolctl import threadpool_limits
+
+import dasuite
+from dasuite.console import Reporter
+from dasuite.errors import InputError
+from dasuite.workers.handles import Shared, WorkerDied, become_worker, dump
+
+T = TypeVar("T")
+
+_SHELF = "dasuite"  # in the scheduler's metadata, and in each worker's folder
+_SECONDS_BETWEEN_COUNTS = 5
+_one_job_at_a_time = threading.Lock()
+
+
+class Cluster:
+    def __init__(self, address: str, reporter: Reporter) -> None:
+        self._address, self._role, self._numbers = address, "cpu", itertools.count()
+        # We say ourselves what went wrong, where Dask would log pages of tracebacks.
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+        try:
+            self._client = distributed.Client(address, set_as_default=False, timeout=15)
+        except (OSError, ValueError) as error:
+            raise InputError(f"No Dask scheduler answers at {address}: {error}") from error
+        self._counted: tuple[float, list[int]] = -float("inf"), []
+        self._clear_shelves()
+        if not self._threads():
+            reporter.say(f"Waiting for workers to join {address}.")
+        elif max(self._threads()) > 1:
+            reporter.say("A worker process runs one job at a time. Start them with --nthreads 1.")
+
+    @property
+    def count(self) -> int:
+        """Workers come and go, as under SLURM."""
+        return max(1, len(self._threads()))
+
+    def submit(self, call: Callable[[], Any]) -> Future[Any]:
+        answer: Future[Any] = Future()
+
+        def receive(task: distributed.Future) -> None:
+            try:
+                answer.set_result(task.result())
+            except distributed.KilledWorker:  # Dask has tried it on several workers by now
+                answer.set_result(WorkerDied())
+            except BaseException as error:
+                answer.set_exception(error if task.status == "error" else self._lost())
+
+        with self._connected() as client:
+            task = client.submit(_work, call, self._role, dasuite.__version__, pure=False)
+        task.add_done_callback(receive)
+        return answer
+
+    def share(self, data: T) -> Shared[T]:
+        """The scheduler keeps it, so it outlives any worker and reaches those that join later."""
+        dump(data, file := io.BytesIO())
+        shelved: Shared[T] = _Shelved(f"{self._client.id}/{next(self._numbers)}")
+        with self._connected() as client:
+            client.set_metadata([_SHELF, *shelved.key.split("/")], file.getvalue())
+        return shelved
+
+    def use_gpus(self, count: Callable[[], int]) -> None:
+        self._role = "gpu"
+
+    def restart(self) -> None:
+        raise self._lost()
+
+    def close(self) -> None:
+        with contextlib.suppress(OSError), self._connected():
+            self._clear_shelves()
+        self._client.close()
+
+    def _threads(self) -> list[int]:
+        if time.monotonic() - self._counted[0] > _SECONDS_BETWEEN_COUNTS:
+            with self._connected() as client:
+                self._counted = time.monotonic(), list(client.nthreads().values())
+        return self._counted[1]
+
+    def _clear_shelves(self) -> None:
+        """Of our own data, and of what killed drivers have left."""
+        try:
+            others = self._client.run_on_scheduler(_clear_scheduler, self._client.id)
+        except (ImportError, RuntimeError) as error:
+            raise InputError(f"The scheduler at {self._address} needs dasuite: {error}") from error
+        self._client.run(_clear_worker, others, on_error="ignore")
+
+    @contextlib.contextmanager
+    def _connected(self) -> Iterator[distributed.Client]:
+        if self._client.status != "running":
+            raise self._lost()
+        try:
+            yield self._client
+        except (OSError, RuntimeError, CancelledError) as error:
+            raise self._lost() from error
+
+    def _lost(self) -> ConnectionError:
+        return ConnectionError(
+            f"The Dask scheduler at {self._address} was lost. Finished work is kept."
+        )
+
+
+class _Shelved(Shared[T]):
+    def file(self) -> Path:
+        path = Path(distributed.get_worker().local_directory, _SHELF, self.key)
+        if not path.exists():
+            content = distributed.get_client().get_metadata([_SHELF, *self.key.split("/")])
+            path.parent.mkdir(parents=True, exist_ok=True)
+            (draft := path.with_suffix(".draft")).write_bytes(content)
+            draft.replace(path)
+        return path
+
+
+def _work(call: Callable[[], T], role: str, version: str) -> T:
+    if version != dasuite.__version__:
+        raise InputError(f"A worker has dasuite {dasuite.__version__}, and the driver {version}.")
+    # The memo, the kept figures and the traced loops belong to the process.
+    with _one_job_at_a_time:
+        _settle(role)
+        return call()
+
+
+@functools.cache
+def _settle(role: str) -> None:
+    become_worker(role)
+    threadpool_limits(1)  # Dask has loaded NumPy already
+
+
+def _clear_scheduler(own: str, dask_scheduler: distributed.Scheduler) -> list[str]:
+    shelves = dask_scheduler.task_metadata.get(_SHELF, {})
+    for client in [name for name in shelves if name == own or name not in dask_scheduler.clients]:
+        del shelves[client]
+    return list(shelves)
+
+
+def _clear_worker(kept: Collection[str], dask_worker: distributed.Worker) -> None:
+    for folder in Path(dask_worker.local_directory, _SHELF).glob("*"):
+        if folder.name not in kept:
+            shutil.rmtree(folder, ignore_errors=True)
