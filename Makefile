@@ -7,7 +7,7 @@ demo: .venv/.installed
 	$(BIN)/dasuite demo $(ARGS)
 
 test: .venv/.installed-dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses=logical --maxprocesses=4 --dist=loadfile $(ARGS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
@@ -16,7 +16,7 @@ lint: .venv/.installed-dev
 	$(BIN)/lint-imports --no-cache
 
 benchmark: .venv/.installed-dev
-	$(BIN)/python experiments/benchmarks/sa_sweep.py
+	$(BIN)/python experiments/benchmarks/run.py $(ARGS)
 
 # uv installs the 3 GB of libraries in a fraction of pip's time.
 $(BIN)/uv:

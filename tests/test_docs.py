@@ -1,10 +1,14 @@
 import re
+import shlex
 from pathlib import Path
 
 import pytest
+import typer
 from helpers import ROOT
 
 from dasuite import SweepConfig
+from dasuite.cli import app
+from dasuite.methods.foreign import REGISTERED
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -16,12 +20,22 @@ def blocks(page, language):
 def test_the_python_examples_run():
     names = {}
     exec("\n".join(blocks("python-api.md", "python")), names)
+    REGISTERED.clear()
     assert len(names["answers"]) == len(names["probabilities"]) == 120
+    assert names["own"].studies["trials"][0] == 6
 
 
 def test_the_example_sweep_file_loads():
     Path("s.yaml").write_text("".join(blocks("sweep-files.md", "yaml")))
     assert list(SweepConfig.load("s.yaml").extraction.calculators)[-1] == "quantile"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_command_shown_parses(page):
+    commands = typer.main.get_command(app).commands
+    for line in re.findall(r"^dasuite (.*)", page.read_text(), re.MULTILINE):
+        name, *words = shlex.split(line, comments=True)
+        assert commands[name].make_context(name, words).args == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

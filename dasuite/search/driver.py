@@ -8,6 +8,8 @@ from functools import partial
 from importlib.metadata import version
 from typing import Any
 
+from cachetools import LRUCache
+
 from dasuite.config.sweep import SweepConfig
 from dasuite.console import Reporter
 from dasuite.evaluation.selection import CIRCULAR
@@ -23,6 +25,7 @@ from dasuite.text import counted
 from dasuite.tracking.store import Store
 from dasuite.workers import Remote, WorkerDied, Workers
 
+Files = dict[str, bytes]
 JOBS = "dasuite.search.jobs"
 TSNE_FILES = ("tsne.png", "tsne.csv")
 _PACKAGES = "dasuite mlflow optuna numpy scipy scikit-learn tensorflow tsfresh opensmile av"
@@ -87,6 +90,7 @@ class _StudyRun:
         self.missing = max(0, plan.trials - len(self.ledger.trials))
         self.errors: list[str] = []
         self._jobs = 0
+        self._embeddings: LRUCache[object, Files] = LRUCache(200)
 
     def start(self, advance: Callable[[int], None]) -> None:
         self._advance, self._roster = advance, self.workers.share(self.plan.roster)
@@ -106,7 +110,10 @@ class _StudyRun:
 
     def _trial_job(self, trials: list[Trial]) -> tuple[Any, ...]:
         plan, run = self.plan, Remote(JOBS, "run_trials")
-        return partial(self._record, trials), run, plan.study, plan.problem, self._roster, trials
+        # A search comes back to the same features, but seldom on the worker that embedded them.
+        drawn = self._embeddings.get(plan.space.feature_settings(trials[0].point), {})
+        about = plan.study, plan.problem, self._roster
+        return partial(self._record, trials, drawn), run, *about, trials, not drawn
 
     def _submit(self, job: tuple[Any, ...], first: bool) -> None:
         def receive(answer: Any) -> None:
@@ -118,7 +125,9 @@ class _StudyRun:
         self._jobs += 1
         self.workers.submit(receive, *job[1:], first=first)
 
-    def _record(self, trials: list[Trial], outcomes: list[Outcome] | WorkerDied) -> None:
+    def _record(
+        self, trials: list[Trial], drawn: Files, outcomes: list[Outcome] | WorkerDied
+    ) -> None:
         if isinstance(outcomes, WorkerDied):
             if len(trials) > 1:  # find the one to blame
                 for trial in trials:
@@ -127,6 +136,10 @@ class _StudyRun:
             lost = trials[0].model_copy(update={"error": f"WorkerDied: {outcomes}."})
             outcomes = [Outcome(lost, {}, retry=True)]
         for outcome in outcomes:
+            if not outcome.trial.error:
+                outcome.files.update(drawn)
+                settings = self.plan.space.feature_settings(outcome.trial.point)
+                self._embeddings[settings] = {name: outcome.files[name] for name in TSNE_FILES}
             self.store.log_trial(self.plan.study, outcome)
             self.ledger.trials.append(outcome.trial)
             self.errors += [outcome.trial.error] if outcome.trial.error else []
@@ -134,6 +147,7 @@ class _StudyRun:
 
     def _summarise(self) -> None:
         study, ledger = self.plan.study, self.ledger
+        self._embeddings.clear()
         ledger.tally()
         if not ledger.can_pick(study.rule):
             self.store.finish_study(study, ledger.trials, {})

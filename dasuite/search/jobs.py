@@ -26,16 +26,20 @@ _PASSING_FAULTS = (MemoryError, ImportError, OSError)
 
 
 def run_trials(
-    study: Study, problem: Problem, roster: Shared[Roster], trials: Sequence[Trial]
+    study: Study,
+    problem: Problem,
+    roster: Shared[Roster],
+    trials: Sequence[Trial],
+    tsne: bool = True,
 ) -> list[Outcome]:
     with _fitting():
-        return [_attempt(study, problem, roster.get(), trial) for trial in trials]
+        return [_attempt(study, problem, roster.get(), trial, tsne) for trial in trials]
 
 
-def _attempt(study: Study, problem: Problem, roster: Roster, trial: Trial) -> Outcome:
+def _attempt(study: Study, problem: Problem, roster: Roster, trial: Trial, tsne: bool) -> Outcome:
     started = time.perf_counter()
     try:
-        metrics, files, curves = _run(study, problem, roster, trial)
+        metrics, files, curves = _run(study, problem, roster, trial, tsne)
     except Exception as error:
         failed = trial.model_copy(update={"error": f"{type(error).__name__}: {error}"[:2000]})
         files = {"error.txt": traceback.format_exc().encode()}
@@ -46,7 +50,7 @@ def _attempt(study: Study, problem: Problem, roster: Roster, trial: Trial) -> Ou
 
 
 def _run(
-    study: Study, problem: Problem, roster: Roster, trial: Trial
+    study: Study, problem: Problem, roster: Roster, trial: Trial, tsne: bool
 ) -> tuple[dict[str, float], dict[str, bytes], dict[str, list[float]]]:
     fitted = problem.fit(trial.point)
     metrics = fitted.predictions.metrics(roster) | fitted.gaps
@@ -57,7 +61,8 @@ def _run(
     shaping = {p.name for p in problem.recipe.parameters if p.shapes_features}
     title = study.marked(study.trial_name({k: v for k, v in trial.point.items() if k in shaping}))
     features = fitted.source_features, fitted.target_features
-    files["tsne.png"], files["tsne.csv"] = _tsne_files(*features, roster, study.seed, title)
+    if tsne:
+        files["tsne.png"], files["tsne.csv"] = _tsne_files(*features, roster, study.seed, title)
     return metrics, files, {name: curve.tolist() for name, curve in fitted.curves.items()}
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import av
 import pandas as pd
-from measure import Cost, measure
+from measure import Cost, dasuite_command, measure
 from real_pairs import DATA
 
 import dasuite
@@ -19,7 +19,7 @@ LONG_SECONDS = 25 * 60
 
 def ours(table: Path, *options: str) -> Cost:
     os.environ["DASUITE_CACHE"] = tempfile.mkdtemp(dir=table.parent)
-    command = [sys.executable, "-m", "dasuite", "extract", table, "-o", "ours.parquet", *options]
+    command = dasuite_command("extract", table, "-o", "ours.parquet", *options)
     return measure(command, table.parent)
 
 
@@ -38,12 +38,12 @@ def beside_peer(corpus: str, column: str, scratch: Path) -> None:
     )
 
 
-def repeated(clip: Path, long: Path) -> None:
+def repeated(clip: Path, long: Path, length: float = LONG_SECONDS) -> None:
     """One clip's packets over and over, without encoding them again."""
     with av.open(clip) as source, av.open(long, "w") as target:
         streams = [target.add_stream_from_template(stream) for stream in source.streams]
         seconds = source.duration / av.time_base + 0.1
-        for repeat in range(round(LONG_SECONDS / seconds)):
+        for repeat in range(round(length / seconds)):
             source.seek(0)
             for packet in source.demux():
                 if packet.dts is not None:

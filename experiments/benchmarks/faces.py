@@ -1,14 +1,13 @@
 """Our face tracker on Real-Life Trial's videos: its speed, and how it agrees with OpenFace."""
 
 import os
-import sys
 import tempfile
 from pathlib import Path
 
 import av
 import numpy as np
 import pandas as pd
-from measure import measure
+from measure import dasuite_command, measure
 from real_pairs import DATA
 
 import dasuite
@@ -41,7 +40,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["DASUITE_CACHE"] = scratch
         videos.to_csv(table := Path(scratch) / "videos.csv")
-        command = [sys.executable, "-m", "dasuite", "extract", table, "-o", "features.parquet"]
+        command = dasuite_command("extract", table, "-o", "features.parquet")
         cost = measure(command, Path(scratch))
         tracked = dasuite.frames(table, "face", quiet=True)
     print(f"{len(videos)} videos of {seconds.sum():.0f} s to sound and face features: {cost}")

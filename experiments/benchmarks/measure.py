@@ -2,10 +2,11 @@
 
 import contextlib
 import subprocess
+import sys
 import tempfile
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,27 +22,44 @@ class Cost(NamedTuple):
         return f"{self.seconds:6.1f} s  {self.gigabytes:.2f} GB"
 
 
-def measure(command: Sequence[str | Path], folder: Path) -> Cost:
-    """Memory is the sum of resident sizes, which counts shared libraries once a process."""
-    peak, largest, ended = 0, 0, threading.Event()
+class _Watch(contextlib.AbstractContextManager["_Watch"]):
+    """Memory is the sum of resident sizes, which counts shared pages once a process."""
 
-    def watch(process: psutil.Popen) -> None:
-        nonlocal peak, largest
-        while not ended.wait(0.25):
+    def __init__(self, process: psutil.Process) -> None:
+        self._process, self._ended, self._started = process, threading.Event(), time.perf_counter()
+        self._peak = self._largest = 0
+        threading.Thread(target=self._watch).start()
+
+    def __exit__(self, *_: object) -> None:
+        self.cost = Cost(time.perf_counter() - self._started, self._peak / 1e9, self._largest / 1e9)
+        self._ended.set()
+
+    def _watch(self) -> None:
+        while not self._ended.wait(0.25 if self._peak else 0.05):
             with contextlib.suppress(psutil.Error):
-                family = [process, *process.children(recursive=True)]
+                family = [self._process, *self._process.children(recursive=True)]
                 sizes = [member.memory_info().rss for member in family]
-                peak, largest = max(peak, sum(sizes)), max(largest, *sizes)
+                self._peak, self._largest = max(self._peak, sum(sizes)), max(self._largest, *sizes)
 
+
+def measure(command: Sequence[str | Path], folder: Path, status: int = 0) -> Cost:
     folder.mkdir(exist_ok=True)
     with tempfile.TemporaryFile() as log:
-        started = time.perf_counter()
-        process = psutil.Popen(command, cwd=folder, stdout=log, stderr=subprocess.STDOUT)
-        threading.Thread(target=watch, args=(process,)).start()
-        status = process.wait()
-        seconds = time.perf_counter() - started
-        ended.set()
-        if status:
+        process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=subprocess.STDOUT)
+        with _Watch(psutil.Process(process.pid)) as watch:
+            process.wait()
+        if process.returncode != status:
             log.seek(0)
             raise SystemExit(f"{command} failed:\n{log.read().decode()[-3000:]}")
-    return Cost(seconds, peak / 1e9, largest / 1e9)
+    return watch.cost
+
+
+def in_process(call: Callable[[], object]) -> Cost:
+    """The same for a call in this process, whose imports may be paid for already."""
+    with _Watch(psutil.Process()) as watch:
+        call()
+    return watch.cost
+
+
+def dasuite_command(*words: object) -> list[str]:
+    return [sys.executable, "-m", "dasuite", *map(str, words)]

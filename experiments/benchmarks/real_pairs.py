@@ -11,7 +11,7 @@ from dasuite.console import Reporter
 from dasuite.search.plan import plan_sweep
 from dasuite.workers import Workers
 
-DATA = Path(os.environ.get("DASUITE_DATA", Path(__file__).parents[3] / "shared" / "data"))
+DATA = Path(os.environ.get("DASUITE_DATA", Path(__file__).resolve().parents[3] / "shared" / "data"))
 
 
 def real_pairs() -> Iterator[tuple[str, dict[str, Any], list[str]]]:

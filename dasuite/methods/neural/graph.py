@@ -3,6 +3,7 @@
 import functools
 import math
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import tensorflow as tf
@@ -98,7 +99,8 @@ def weight_shapes(shape: Architecture) -> dict[str, Shape]:
     layers = Layers(lambda name, size: tf.zeros(found.setdefault(name, size)))
     each = zip(shape.encoders, shape.inputs, strict=True)
     inputs = [tf.zeros([2, *window_of(encoder), width]) for encoder, width in each]
-    losses(layers, shape, inputs, tf.zeros([1, shape.classes]), tf.zeros([]))
+    with ThreadPoolExecutor(1) as thread:  # with which oneDNN's code for these shapes ends
+        thread.submit(losses, layers, shape, inputs, tf.zeros([1, shape.classes]), 0.0).result()
     return found
 
 

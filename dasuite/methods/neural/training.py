@@ -2,6 +2,7 @@
 
 import functools
 import math
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -9,6 +10,7 @@ import tensorflow as tf
 from dasuite.methods.architecture import VIEW_OF, Architecture, Course
 from dasuite.methods.feeds import Feed
 from dasuite.methods.frames import Framed
+from dasuite.methods.neural.devices import release_old_graphs
 from dasuite.methods.neural.graph import losses, weight_shapes, window_of
 from dasuite.methods.neural.layers import Layers, initial_weight
 from dasuite.methods.neural.optimizers import UPDATES
@@ -80,6 +82,7 @@ def _batches(rng: np.random.Generator, rows: int, steps: int, batch: int) -> np.
 
 class _Loop:
     def __init__(self, shape: Architecture) -> None:
+        release_old_graphs()
         self.shape = shape
         self.weights, *self.slots = (
             {name: tf.Variable(tf.zeros(size)) for name, size in weight_shapes(shape).items()}
@@ -93,7 +96,18 @@ class _Loop:
         labels = tf.TensorSpec([None, shape.classes]), tf.TensorSpec([None, None], tf.int32)
         numbers = tf.TensorSpec([None]), tf.TensorSpec([]), tf.TensorSpec([2], tf.int64)
         traced = tf.function(self._run, autograph=False)
-        self.run = traced.get_concrete_function(banks, rows, *labels, *numbers)
+        with self._executor():
+            self._traced = traced.get_concrete_function(banks, rows, *labels, *numbers)
+
+    def run(self, *arguments: Any) -> tf.Tensor:
+        with self._executor():
+            return self._traced(*arguments)
+
+    def _executor(self) -> Any:
+        """The plain one leaves out oneDNN, which gains a dense network nothing, and would keep
+        5 MB of code for each size."""
+        plain = set(self.shape.encoders) == {"dense"} and not tf.config.get_visible_devices("GPU")
+        return tf.experimental.function_executor_type("SINGLE_THREADED_EXECUTOR" if plain else "")
 
     def reset(self, start: list[np.ndarray]) -> None:
         for name, value in zip(self.weights, start, strict=True):

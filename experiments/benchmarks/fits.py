@@ -1,0 +1,58 @@
+"""One fit and prediction through the estimators' API, beside skada, on tables of several shapes."""
+
+import timeit
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import skada
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.preprocessing import scale
+from tables import SHAPES, simulated
+
+from dasuite.methods import CORAL, LinearOT, Method, SubspaceAlignment
+
+PEERS = {
+    "sa": (SubspaceAlignment(dim=10), skada.SubspaceAlignmentAdapter(10)),
+    "coral": (CORAL(shrinkage=0.2), skada.CORALAdapter(reg=0.2)),
+    "linear-ot": (LinearOT(reg=0.1), skada.LinearOTMappingAdapter(reg=0.1)),
+}
+
+
+def ours(model: Method, X: np.ndarray, y: np.ndarray, X_target: np.ndarray) -> None:
+    model.fit(X, y, X_target).predict(X_target)
+
+
+def theirs(adapter: Any, X: np.ndarray, y: np.ndarray, X_target: np.ndarray) -> None:
+    domain, target = np.repeat([1, -2], [len(X), len(X_target)]), scale(X_target)
+    model = skada.make_da_pipeline(adapter, KNeighborsClassifier(3))
+    model.fit(
+        np.vstack([scale(X), target]), np.where(domain > 0, np.r_[y, y], -1), sample_domain=domain
+    )
+    model.predict(target)
+
+
+def seconds(call: Callable[[], None]) -> float:
+    first = timeit.timeit(call, number=1)
+    return first if first > 2 else min(timeit.repeat(call, number=1, repeat=5))
+
+
+if __name__ == "__main__":
+    # skada's covariances of 5,000 features take minutes.
+    for title, shape in (SHAPES | {"wide": (200, 2500, 2)}).items():
+        source, target = simulated(*shape)
+        X, X_target = (
+            np.ascontiguousarray(own.select_dtypes("number")) for own in (source, target)
+        )
+        arrays = X, source["label"].factorize()[0], X_target
+        for name, (model, adapter) in PEERS.items():
+            own, peer = (
+                seconds(partial(ours, model, *arrays)),
+                seconds(partial(theirs, adapter, *arrays)),
+            )
+            print(
+                f"{title:13}{shape!s:17}{name:10}skada {peer:7.3f} s  dasuite {own:6.3f} s  "
+                f"{peer / own:6.1f}x",
+                flush=True,
+            )

@@ -1,0 +1,75 @@
+"""Far beyond the usual sizes: 40,000 clips, 10,000 trials, and how fast one driver records."""
+
+import contextlib
+import os
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import yaml
+from measure import dasuite_command, measure
+from tables import write_simulated
+
+import dasuite
+from dasuite.records import Outcome
+from dasuite.tracking.store import Store
+
+sys.path.append(str(Path(__file__).parents[2] / "tests"))
+from services import team_server
+
+
+def sweep_file(tables: list[Path], params: dict[str, object], trials: int = 300) -> str:
+    study = {"method": "sa", "trials": trials, "params": params}
+    config = {"source": str(tables[0]), "target": str(tables[1]), "studies": study}
+    Path("large.yaml").write_text(yaml.safe_dump(config))
+    return "large.yaml"
+
+
+def clips() -> None:
+    file = sweep_file(write_simulated(Path(), 20_000, 1068, 2), {})
+    cost = measure(dasuite_command("sweep", file), Path())
+    print(f"300 SA trials on 20,000 + 20,000 clips × 1,068 features, from CSV: {cost}")
+
+
+def recording_times(params: dict[str, object], trials: int) -> np.ndarray:
+    """The seconds that a real sweep's driver spends on recording each trial."""
+    seconds, record = [], Store.log_trial
+
+    def timed(store: Store, study: object, outcome: Outcome) -> None:
+        started = time.perf_counter()
+        record(store, study, outcome)
+        seconds.append(time.perf_counter() - started)
+
+    Store.log_trial = timed
+    dasuite.sweep(
+        sweep_file(write_simulated(Path(), 160, 120, 2), params, trials), workers=1, quiet=True
+    )
+    Store.log_trial = record
+    return np.array(seconds)
+
+
+def trials() -> None:
+    each = {"low": 1, "high": 100}
+    seconds = recording_times({"dim": each, "k": each}, 10_000)
+    early, late = (1000 * np.median(own) for own in (seconds[50:150], seconds[-100:]))
+    print(f"Recording trial 100: {early:.1f} ms; trial {len(seconds):,}: {late:.1f} ms")
+    print(f"The embedded store takes {1 / seconds.mean():.0f} trials a second")
+    for words in ("show large", "export large -o best.yaml", "show large --select source-cv"):
+        print(f"{words}: {measure(dasuite_command(*words.split()), Path())}", flush=True)
+
+
+def server() -> None:
+    with team_server() as (uri, *_):
+        os.environ["MLFLOW_TRACKING_URI"] = uri
+        seconds = recording_times({"dim": [2, 3, 4, 5]}, 120)
+        del os.environ["MLFLOW_TRACKING_URI"]
+    print(f"A server on PostgreSQL takes {1 / seconds.mean():.0f} trials a second")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (clips, trials, server)}
+    for name in sys.argv[1:] or parts:
+        with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+            parts[name]()
