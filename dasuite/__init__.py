@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from dasuite.api import demo as demo
-    from dasuite.api import export as export
-    from dasuite.api import extract as extract
-    from dasuite.api import frames as frames
-    from dasuite.api import predict as predict
-    from dasuite.api import register as register
-    from dasuite.api import report as report
-    from dasuite.api import scan as scan
-    from dasuite.api import schema as schema
-    from dasuite.api import show as show
-    from dasuite.api import sweep as sweep
-    from dasuite.api import ui as ui
+    from dasuite.api.recordings import extract as extract
+    from dasuite.api.recordings import frames as frames
+    from dasuite.api.recordings import scan as scan
+    from dasuite.api.stored import export as export
+    from dasuite.api.stored import predict as predict
+    from dasuite.api.stored import report as report
+    from dasuite.api.stored import show as show
+    from dasuite.api.stored import ui as ui
+    from dasuite.api.sweeping import demo as demo
+    from dasuite.api.sweeping import register as register
+    from dasuite.api.sweeping import schema as schema
+    from dasuite.api.sweeping import sweep as sweep
     from dasuite.config.sweep import SweepConfig as SweepConfig
     from dasuite.errors import InputError as InputError
 
@@ -25,8 +25,9 @@ if TYPE_CHECKING:
 _HOMES = {
     "InputError": "errors",
     "SweepConfig": "config.sweep",
-    **dict.fromkeys(["scan", "extract", "frames", "sweep", "demo", "register", "schema"], "api"),
-    **dict.fromkeys(["ui", "show", "report", "export", "predict"], "api"),
+    **dict.fromkeys(["sweep", "demo", "register", "schema"], "api.sweeping"),
+    **dict.fromkeys(["show", "ui", "report", "export", "predict"], "api.stored"),
+    **dict.fromkeys(["scan", "extract", "frames"], "api.recordings"),
 }
 __all__ = list(_HOMES)
 

@@ -1,5 +1,6 @@
 """What a running job tells its user. It goes to standard error; results go to standard output."""
 
+import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -46,3 +47,16 @@ class Reporter:
 
         with bar:
             yield advance
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """Drop what a native library writes to standard error."""
+    kept = os.dup(2)
+    try:
+        with open(os.devnull, "w") as nowhere:  # noqa: PTH123
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)

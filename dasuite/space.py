@@ -115,6 +115,9 @@ class Parameter:
         """A fixed value, a list of choices or a range, as a sweep file gives them."""
         if isinstance(given, Mapping):
             return self._range({str(key).lower(): value for key, value in given.items()})
+        if isinstance(given, range) and given:  # it may be too long to list
+            low, high = sorted((given[0], given[-1]))
+            return self._range({"low": low, "high": high, "step": abs(given.step)})
         listed = given if isinstance(given, list | tuple | range) else [given]
         if not listed:
             raise ValueError(f"{self.name} has no choices.")

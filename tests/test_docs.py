@@ -33,7 +33,7 @@ def test_the_example_sweep_file_loads():
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_command_shown_parses(page):
     commands = typer.main.get_command(app).commands
-    for line in re.findall(r"^dasuite (.*)", page.read_text(), re.MULTILINE):
+    for line in re.findall(r"^dasuite (.*)", "".join(blocks(page, "sh")), re.MULTILINE):
         name, *words = shlex.split(line, comments=True)
         assert commands[name].make_context(name, words).args == []
 

@@ -12,11 +12,20 @@ from hypothesis.extra.numpy import arrays
 import dasuite
 from dasuite.config.extraction import Extraction
 from dasuite.features import cues, sound, speech
-from dasuite.features.attributes import DEFAULT_CALCULATORS, summarise
+from dasuite.features.attributes import AGGREGATES, CORRIDORS, MAX_LAG, summarise
 from dasuite.features.clip import clip_features
 from dasuite.features.frames import Recording
 from dasuite.features.kinds import KINDS
 from dasuite.workers import Workers
+
+DEFAULT_CALCULATORS = {
+    "mean": None,
+    "standard_deviation": None,
+    "agg_autocorrelation": [{"f_agg": name, "maxlag": MAX_LAG} for name in AGGREGATES],
+    "change_quantiles": [
+        {"ql": low, "qh": high, "isabs": True, "f_agg": "mean"} for low, high in CORRIDORS
+    ],
+}
 
 
 def assert_equal_to_tsfresh(frames):

@@ -17,7 +17,8 @@ from dasuite.memo import freeze
 from dasuite.methods import CORAL, METHODS, LateFusion, LinearOT, SubspaceAlignment, Unaligned
 from dasuite.methods.classifiers import neighbour_order
 
-QUICK = dict.fromkeys(["dann", "dnn"], {"feature_dim": 16, "epochs": 15, "learning_rate": 0.01})  # noqa: RUF024
+SMALL = {"feature_dim": 16, "epochs": 15, "learning_rate": 0.01}
+QUICK = {"dann": SMALL | {"fusion": "concat"}, "dnn": SMALL}
 # Those that read frames are held to the same contract in test_encoders.py.
 PLAIN = [
     method(**QUICK.get(name, {}), scale="per-domain")
@@ -29,10 +30,7 @@ EVERY = [
     SubspaceAlignment(dim=3, classifier="logistic"),
     CORAL(classifier="svm", scale="source"),
     LateFusion([SubspaceAlignment(dim=2, k=3), SubspaceAlignment(dim=3, k=4)], (5, 7)),
-    *(
-        METHODS["dann"](fusion=f, modalities=(5, 7), **QUICK["dann"])
-        for f in ("hadamard", "concat")
-    ),
+    *(METHODS["dann"](fusion=f, modalities=(5, 7), **SMALL) for f in ("hadamard", "attention")),
 ]
 
 

@@ -1,5 +1,7 @@
 """The sampler, the memo and the workers."""
 
+import contextlib
+import functools
 import os
 
 import numpy as np
@@ -18,6 +20,8 @@ from dasuite.search.plan import plan_sweep
 from dasuite.search.sampler import next_trials
 from dasuite.space import Choice, Range, Space
 from dasuite.workers import WorkerDied, Workers
+from dasuite.workers.handles import ROLE
+from dasuite.workers.pool import Pool
 
 
 def space_of(**values):
@@ -114,6 +118,15 @@ def test_a_job_that_kills_its_worker_costs_no_other_job():
         answers = dict(workers.results())
     assert isinstance(answers.pop(3), WorkerDied)
     assert answers == {number: number for number in range(8) if number != 3}
+
+
+def test_with_gpus_the_pool_has_a_worker_each():
+    with contextlib.closing(Pool(None)) as pool:
+        role = functools.partial(os.getenv, ROLE)
+        pool.use_gpus(lambda: 0)
+        assert pool.submit(role).result() == "cpu"
+        pool.use_gpus(lambda: 3)
+        assert (pool.count, pool.submit(role).result()) == (3, "gpu")
 
 
 def test_a_jobs_own_error_reaches_the_driver():

@@ -172,8 +172,8 @@ def test_a_copied_project_keeps_its_plots_and_never_writes_into_the_original(mon
     assert dasuite.export("test", model="m", quiet=True).source[0].table == [copy / "source.csv"]
 
 
-@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT], ids=lambda s: s.name)
-def test_a_stopped_sweep_is_finished_by_the_same_command(stop):
+def test_a_second_driver_is_refused_and_ctrl_c_ends_the_first_tidily():
+    """Other ways to stop it are in test_keeping.py."""
     studies = [
         {"method": "sa", "params": {"dim": {"low": 1, "high": 6}, "k": {"low": 1, "high": 20}}}
     ]
@@ -186,10 +186,11 @@ def test_a_stopped_sweep_is_finished_by_the_same_command(stop):
     with pytest.raises(dasuite.InputError, match="already running"):
         sweep("s.yaml")
     workers = driver.children(recursive=True)
-    driver.send_signal(stop)
+    driver.send_signal(signal.SIGINT)
     driver.resume()
     said = driver.communicate(timeout=60)[1]
     assert "Traceback" not in said
+    assert "the same command goes on" in said
     _, alive = psutil.wait_procs(workers, timeout=10)
     assert [worker for worker in alive if worker.status() != psutil.STATUS_ZOMBIE] == []
 

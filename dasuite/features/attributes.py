@@ -15,14 +15,6 @@ CORRIDORS = ((0.0, 0.2), (0.2, 0.4), (0.4, 0.6), (0.6, 0.8), (0.8, 1.0), (0.2, 0
 AGGREGATES = ("mean", "median", "var")
 PRESETS = ("MinimalFCParameters", "EfficientFCParameters", "ComprehensiveFCParameters")
 
-DEFAULT_CALCULATORS: Calculators = {
-    "mean": None,
-    "standard_deviation": None,
-    "agg_autocorrelation": [{"f_agg": name, "maxlag": MAX_LAG} for name in AGGREGATES],
-    "change_quantiles": [
-        {"ql": low, "qh": high, "isabs": True, "f_agg": "mean"} for low, high in CORRIDORS
-    ],
-}
 DEFAULT_NAMES = [
     "mean",
     "standard_deviation",

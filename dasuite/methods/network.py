@@ -54,7 +54,7 @@ class Network(Method):
     encoder: ClassVar[str] = "dense"
     budget = 20
     trials_a_job = 1
-    packages = ("tensorflow", "filelock", "loky", "platformdirs", "psutil")
+    packages = ("tensorflow", "filelock", "loky", "platformdirs", "psutil", "rich")
 
     @property
     def adapts(self) -> bool:

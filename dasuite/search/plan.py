@@ -17,7 +17,7 @@ from dasuite.corpora.corpus import Corpus, corpus_name
 from dasuite.corpora.views import View, columns_of
 from dasuite.errors import InputError
 from dasuite.evaluation.folds import assign_folds
-from dasuite.evaluation.predictions import Clips, Roster
+from dasuite.evaluation.predictions import Roster
 from dasuite.evaluation.transfer import compare_cues
 from dasuite.features.extractor import Extractor
 from dasuite.memo import fingerprint
@@ -27,7 +27,7 @@ from dasuite.search.outline import MAX_STUDIES, Outline, build_space, checked, o
 from dasuite.search.pairs import LeftOut, Pair, Prepared
 from dasuite.search.problem import BothFrames, Inputs, Problem
 from dasuite.space import Space
-from dasuite.text import counted, listing, name_key
+from dasuite.text import name_key
 from dasuite.workers import Shared, Workers
 
 
@@ -80,36 +80,6 @@ def plan_sweep(config: SweepConfig, workers: Workers, reporter: Reporter) -> lis
     if any(plan.problem.frames for plan in plans):
         workers.use_gpus()
     return plans
-
-
-def corpus_lines(plans: list[Plan]) -> list[str]:
-    """For each corpus, the clips of the study that has most of them."""
-    fullest: dict[str, tuple[Clips, list[str]]] = {}
-    every = ((own, p.roster.classes) for p in plans for own in (p.roster.source, p.roster.target))
-    for clips, classes in every:
-        if clips.name not in fullest or len(clips.ids) > len(fullest[clips.name][0].ids):
-            fullest[clips.name] = clips, [*classes, "unlabelled"]
-    return [
-        f"{name}: {len(clips.ids):,} clips of {counted(len(set(clips.speakers)), 'speaker')}; "
-        f"{listing(f'{n} {classes[code]}' for code, n in sorted(Counter(clips.labels).items()))}."
-        for name, (clips, classes) in fullest.items()
-    ]
-
-
-def plan_table(plans: list[Plan]) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "study": plan.study.marked(plan.study.name),
-            "source/n": len(plan.roster.source.ids),
-            "target/n": len(plan.roster.target.ids),
-            "classes": len(plan.roster.classes),
-            "features": sum(plan.study.modalities.values()),
-            "searched": " ".join(plan.space.searched),
-            "search": "grid" if plan.space.size <= plan.budget else "TPE",
-            "trials": plan.trials,
-        }
-        for plan in plans
-    )
 
 
 def _pairs(config: SweepConfig) -> list[Pair]:

@@ -30,7 +30,7 @@ _one_job_at_a_time = threading.Lock()
 
 class Cluster:
     def __init__(self, address: str, reporter: Reporter) -> None:
-        self._address, self._role, self._numbers = address, "cpu", itertools.count()
+        self._address, self._numbers = address, itertools.count()
         # We say ourselves what went wrong, where Dask would log pages of tracebacks.
         logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         try:
@@ -61,7 +61,7 @@ class Cluster:
                 answer.set_exception(error if task.status == "error" else self._lost())
 
         with self._connected() as client:
-            task = client.submit(_work, call, self._role, dasuite.__version__, pure=False)
+            task = client.submit(_work, call, dasuite.__version__, pure=False)
         task.add_done_callback(receive)
         return answer
 
@@ -74,7 +74,7 @@ class Cluster:
         return shelved
 
     def use_gpus(self, count: Callable[[], int]) -> None:
-        self._role = "gpu"
+        """A cluster's worker always uses the GPU that it was given."""
 
     def restart(self) -> None:
         raise self._lost()
@@ -124,18 +124,18 @@ class _Shelved(Shared[T]):
         return path
 
 
-def _work(call: Callable[[], T], role: str, version: str) -> T:
+def _work(call: Callable[[], T], version: str) -> T:
     if version != dasuite.__version__:
         raise InputError(f"A worker has dasuite {dasuite.__version__}, and the driver {version}.")
     # The memo, the kept figures and the traced loops belong to the process.
     with _one_job_at_a_time:
-        _settle(role)
+        _settle()
         return call()
 
 
 @functools.cache
-def _settle(role: str) -> None:
-    become_worker(role)
+def _settle() -> None:
+    become_worker("gpu")
     threadpool_limits(1)  # Dask has loaded NumPy already
 
 

@@ -1,6 +1,5 @@
 """Whole sweeps beside the plain script: whole processes, each with an empty store."""
 
-import statistics
 import sys
 import tempfile
 from pathlib import Path
@@ -24,7 +23,7 @@ WORK = {
 }
 
 
-def compare(name: str, scratch: Path, repeats: int = 2) -> None:
+def compare(name: str, scratch: Path) -> None:
     tables, method, trials, ranges = WORK[name]
     tables = tables or write_simulated(scratch, *SHAPES["small"])
     params = {
@@ -41,8 +40,7 @@ def compare(name: str, scratch: Path, repeats: int = 2) -> None:
     )
     print(f"{name}: {trials} {method} trials, {' '.join(spans)}\n  {'plain script':24}{plain}")
     for route, command in ROUTES.items():
-        costs = [measure(command, scratch / f"{route} {repeat}") for repeat in range(repeats)]
-        cost = statistics.median_high(costs)
+        cost = measure(command, scratch / route)
         print(f"  {'dasuite, ' + route:24}{cost}  {plain.seconds / cost.seconds:.1f}x", flush=True)
 
 

@@ -41,7 +41,7 @@ def write() -> None:
 
 def anonymous(entry: tarfile.TarInfo) -> tarfile.TarInfo | None:
     passing = entry.name.endswith(("-wal", "-shm", ".locks"))
-    return None if passing else entry.replace(uid=0, gid=0, uname="", gname="")
+    return None if passing else entry.replace(uid=0, gid=0, uname="", gname="", deep=False)
 
 
 if __name__ == "__main__":

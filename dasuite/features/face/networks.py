@@ -3,16 +3,14 @@
 import cmath
 import functools
 import itertools
-import os
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 from PIL import Image
 
+from dasuite.console import silenced
 from dasuite.features.face import layout
 from dasuite.features.face.models import DETECTOR, LANDMARKER, model_folder
 
@@ -54,7 +52,7 @@ class Region(NamedTuple):
 
 class Networks:
     def __init__(self) -> None:
-        with zipfile.ZipFile(model_folder() / LANDMARKER) as bundle, _without_chatter():
+        with zipfile.ZipFile(model_folder() / LANDMARKER) as bundle, silenced():
             self._detector = _load((model_folder() / DETECTOR).read_bytes())
             self._mesh = _load(bundle.read("face_landmarks_detector.tflite"))
             self._blendshapes = _load(bundle.read("face_blendshapes.tflite"))
@@ -137,16 +135,3 @@ def _average_face(message: bytes) -> np.ndarray:
     """
     numbers = np.frombuffer(message, [("tag", "u1"), ("value", "<f4")], 468 * 5, offset=8)
     return numbers["value"].reshape(468, 5)[:, :3] * np.array([10.0, -10.0, -10.0])
-
-
-@contextmanager
-def _without_chatter() -> Iterator[None]:
-    """LiteRT announces itself on standard error, through the progress bar."""
-    kept = os.dup(2)
-    try:
-        with open(os.devnull, "w") as nowhere:  # noqa: PTH123
-            os.dup2(nowhere.fileno(), 2)
-        yield
-    finally:
-        os.dup2(kept, 2)
-        os.close(kept)

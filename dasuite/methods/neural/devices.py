@@ -30,8 +30,9 @@ def settle() -> None:
 
 
 def release_old_graphs() -> None:
-    """They are cycles, and a worker collects garbage rarely."""
+    """Python holds them in cycles, and TensorFlow in its cache of kernels."""
     if ROLE in os.environ:
+        tf.random.set_seed(0)  # the public way to empty that cache; our own draws are stateless
         gc.collect()
 
 

@@ -1,0 +1,39 @@
+"""What a dry run shows of a sweep's plans."""
+
+from collections import Counter
+
+import pandas as pd
+
+from dasuite.evaluation.predictions import Clips
+from dasuite.search.plan import Plan
+from dasuite.text import counted, listing
+
+
+def corpus_lines(plans: list[Plan]) -> list[str]:
+    """For each corpus, the clips of the study that has most of them."""
+    fullest: dict[str, tuple[Clips, list[str]]] = {}
+    every = ((own, p.roster.classes) for p in plans for own in (p.roster.source, p.roster.target))
+    for clips, classes in every:
+        if clips.name not in fullest or len(clips.ids) > len(fullest[clips.name][0].ids):
+            fullest[clips.name] = clips, [*classes, "unlabelled"]
+    return [
+        f"{name}: {len(clips.ids):,} clips of {counted(len(set(clips.speakers)), 'speaker')}; "
+        f"{listing(f'{n} {classes[code]}' for code, n in sorted(Counter(clips.labels).items()))}."
+        for name, (clips, classes) in fullest.items()
+    ]
+
+
+def plan_table(plans: list[Plan]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "study": plan.study.marked(plan.study.name),
+            "source/n": len(plan.roster.source.ids),
+            "target/n": len(plan.roster.target.ids),
+            "classes": len(plan.roster.classes),
+            "features": sum(plan.study.modalities.values()),
+            "searched": " ".join(plan.space.searched),
+            "search": "grid" if plan.space.size <= plan.budget else "TPE",
+            "trials": plan.trials,
+        }
+        for plan in plans
+    )
