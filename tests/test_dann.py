@@ -151,7 +151,7 @@ def test_a_diverging_loss_is_an_error_with_its_cause(factor, rate):
 def test_workers_spread_over_the_gpus_before_any_is_shared(monkeypatch, tmp_path):
     from dasuite.methods.neural import devices
 
-    monkeypatch.setattr(devices.platformdirs, "user_cache_path", lambda _: tmp_path)
+    monkeypatch.setattr(devices.platformdirs, "user_state_path", lambda _: tmp_path)
     monkeypatch.setattr(devices, "_claims", [])
     assert [devices.claim(3) for _ in range(4)] == [0, 1, 2, 0]
     devices._claims[1].release()

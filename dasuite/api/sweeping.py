@@ -68,6 +68,7 @@ def sweep(
             reporter.say(notice)
         if dry_run:
             return plan_table(plans)
+        pool.warm_up("dasuite.search.jobs", sum(plan.trials for plan in plans))
         from dasuite.results import SweepResult
         from dasuite.search.driver import run_sweep
         from dasuite.tracking.store import Store

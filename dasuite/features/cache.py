@@ -25,7 +25,10 @@ REVISION = 1  # raise it with any change to what extraction computes
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("DASUITE_CACHE") or platformdirs.user_cache_path("dasuite"))
+    """Private to its user, since it holds faces."""
+    folder = Path(os.environ.get("DASUITE_CACHE") or platformdirs.user_cache_path("dasuite"))
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder.resolve()
 
 
 _version = functools.cache(version)
@@ -34,7 +37,6 @@ _version = functools.cache(version)
 @contextmanager
 def open_cache() -> Iterator["FeatureCache"]:
     path = cache_folder() / "features.db"
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
         with closing(sqlite3.connect(path, timeout=60, isolation_level=None)) as db:
             yield FeatureCache(db)

@@ -8,9 +8,10 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from dasuite.evaluation.metrics import roc_curve
 from dasuite.evaluation.predictions import Predictions, Roster
-from dasuite.plots.theme import COLOURS, encode_canvas, new_figure, shorten, theme
+from dasuite.plots.theme import COLOURS, encode_canvas, new_figure, shorten, theme, tints
 
 _LINES = {"baseline": (2.0, "--"), "source": (2.4, "-"), "target": (3.0, "-")}
+_PALETTE = tints(COLOURS["source"], COLOURS["target"])
 _LEGEND_ROWS = ("source", "target", "baseline")
 
 
@@ -64,7 +65,7 @@ class RocPlot:
                 self._draw_caption(part)
             for artist in (*self._curves.values(), *self._keys.values(), self._title):
                 self._axes.draw_artist(artist)
-        return encode_canvas(self.figure)
+        return encode_canvas(self.figure, _PALETTE)
 
     def _draw_caption(self, part: str) -> None:
         """Laying out text is the slowest step, and an AUC has only a hundred values."""

@@ -53,11 +53,26 @@ def shorten(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
-def encode_canvas(figure: Figure) -> bytes:
-    """What has been drawn so far, as a PNG. Light compression takes a quarter of the time."""
+def tints(*colours: tuple[float, ...]) -> Image.Image:
+    """A palette for a figure drawn in these colours and in greys, on white."""
+    # Paler ones would be taken for white, or for the grid's grey.
+    greys = np.outer(np.r_[1, np.linspace(0, 0.94, 48)], np.ones(3))
+    blends = [1 - np.outer(np.linspace(0.2, 1, 32), 1 - np.array(own)) for own in colours]
+    palette = Image.new("P", (1, 1))
+    palette.putpalette(np.rint(255 * np.vstack([greys, *blends])).astype(np.uint8).tobytes())
+    return palette
+
+
+def encode_canvas(figure: Figure, palette: Image.Image | None = None) -> bytes:
+    """What has been drawn so far, as a PNG.
+
+    Light compression takes a quarter of the time, and a palette a third of that.
+    """
     pixels = np.asarray(figure.canvas.buffer_rgba())  # type: ignore[attr-defined]
-    buffer = io.BytesIO()
-    Image.fromarray(pixels).convert("RGB").save(buffer, "png", compress_level=1)
+    image, buffer = Image.fromarray(pixels).convert("RGB"), io.BytesIO()
+    if palette:
+        image = image.quantize(palette=palette, dither=Image.Dither.NONE)
+    image.save(buffer, "png", compress_level=1)
     return buffer.getvalue()
 
 

@@ -64,7 +64,7 @@ class Connection:
         return True
 
     def lock(self, name: str) -> filelock.BaseFileLock:
-        home = self.location.folder or platformdirs.user_cache_path("dasuite")
+        home = self.location.folder or platformdirs.user_state_path("dasuite")
         scope = None if self.location.folder else self.location.uri
         return filelock.FileLock(home / ".locks" / fingerprint(scope, name))
 

@@ -13,6 +13,7 @@ from sqlalchemy import NullPool, create_engine
 
 from dasuite.console import Reporter
 from dasuite.errors import InputError
+from dasuite.features.cache import cache_folder
 from dasuite.tables.write import replacing
 from dasuite.tracking.location import FOLDER, sqlite_uri
 
@@ -23,11 +24,12 @@ def prepare_database(database: Path, artifacts: str | None) -> None:
         with closing(sqlite3.connect(database, timeout=60)) as db:
             if artifacts:
                 db.execute("PRAGMA journal_mode = wal")  # lets the UI read while a sweep writes
+            latest = _get_latest_schema_revision()
             if not db.execute("SELECT 1 FROM sqlite_master").fetchone():
-                with _draft_of(db, database.parent) as draft:
-                    _initialize_tables(create_engine(sqlite_uri(draft), poolclass=NullPool))
+                with closing(sqlite3.connect(_empty_store(latest))) as empty:
+                    empty.backup(db)  # one transaction, where MLflow's migrations take many
             [revision] = db.execute("SELECT version_num FROM alembic_version").fetchone()
-            if revision != _get_latest_schema_revision():
+            if revision != latest:
                 _upgrade(db, database, revision)
             if artifacts:
                 with db:
@@ -38,9 +40,17 @@ def prepare_database(database: Path, artifacts: str | None) -> None:
         raise InputError(f"{database}: {error}.") from error
 
 
+def _empty_store(revision: str) -> Path:
+    """Kept in the cache, since building one takes a second."""
+    if not (path := cache_folder() / f"empty-mlflow-{revision}.db").exists():
+        with replacing(path) as draft:
+            _initialize_tables(create_engine(sqlite_uri(draft), poolclass=NullPool))
+    return path
+
+
 @contextmanager
 def _draft_of(db: sqlite3.Connection, folder: Path) -> Iterator[Path]:
-    """A copy to migrate, which then replaces `db` in one transaction. Migrations take many."""
+    """A copy to migrate, which then replaces `db` in one transaction."""
     with (
         tempfile.TemporaryDirectory(dir=folder, prefix=".", ignore_cleanup_errors=True) as scratch,
         closing(sqlite3.connect(draft := Path(scratch) / "mlflow.db")) as copy,

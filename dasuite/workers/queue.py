@@ -49,9 +49,10 @@ class Workers:
     def count(self) -> int:
         return self._crew.count
 
-    def warm_up(self, module: str) -> None:
-        """Have a worker import `module` while the driver does its own start-up."""
-        self._crew.submit(functools.partial(load_module, module))
+    def warm_up(self, module: str, most: int = 1) -> None:
+        """Have workers import `module` while the driver does its own start-up."""
+        for _ in range(min(most, self.count)):
+            self._crew.submit(functools.partial(load_module, module))
 
     def use_gpus(self) -> None:
         """Call it while no job is queued."""

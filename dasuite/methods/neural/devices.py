@@ -38,7 +38,7 @@ def release_old_graphs() -> None:
 
 def claim(gpus: int) -> int:
     """The GPU that fewest of this user's workers hold, in this sweep or any other."""
-    folder, turn = platformdirs.user_cache_path("dasuite") / ".locks", 0
+    folder, turn = platformdirs.user_state_path("dasuite") / ".locks", 0
     while True:
         lock = filelock.FileLock(folder / f"gpu-{turn}", thread_local=False)
         with contextlib.suppress(filelock.Timeout):
