@@ -1,6 +1,7 @@
 """What a sweep keeps of its trials and studies. These are stored as JSON: see `FORMAT`."""
 
-from collections.abc import Mapping
+import zlib
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field
@@ -30,6 +31,17 @@ class Outcome(NamedTuple):
     seconds: float = 0.0
     retry: bool = False
     curves: Mapping[str, list[float]] = {}
+
+    def packed(self) -> "Outcome":
+        """For the way to the driver: a job's tables of a large corpus would fill a gigabyte."""
+        return self._with_tables(lambda table: zlib.compress(table, 1))
+
+    def unpacked(self) -> "Outcome":
+        return self._with_tables(zlib.decompress)
+
+    def _with_tables(self, change: Callable[[bytes], bytes]) -> "Outcome":
+        tables = {name: change(own) for name, own in self.files.items() if name.endswith(".csv")}
+        return self._replace(files=self.files | tables)
 
 
 class Assessment(BaseModel):

@@ -135,7 +135,7 @@ class _StudyRun:
                 return
             lost = trials[0].model_copy(update={"error": f"WorkerDied: {outcomes}."})
             outcomes = [Outcome(lost, {}, retry=True)]
-        for outcome in outcomes:
+        for outcome in map(Outcome.unpacked, outcomes):
             if not outcome.trial.error:
                 outcome.files.update(drawn)
                 settings = self.plan.space.feature_settings(outcome.trial.point)

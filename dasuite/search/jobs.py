@@ -33,7 +33,7 @@ def run_trials(
     tsne: bool = True,
 ) -> list[Outcome]:
     with _fitting():
-        return [_attempt(study, problem, roster.get(), trial, tsne) for trial in trials]
+        return [_attempt(study, problem, roster.get(), trial, tsne).packed() for trial in trials]
 
 
 def _attempt(study: Study, problem: Problem, roster: Roster, trial: Trial, tsne: bool) -> Outcome:

@@ -1,13 +1,15 @@
 """The peers of our networks, in Keras and adapt. They share no code with dasuite."""
 
 import os
+import warnings
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+warnings.filterwarnings("ignore", "`shuffle=True` was passed")  # adapt shuffles by itself
 
-import keras
-import numpy as np
-from adapt.feature_based import DANN
-from keras import layers
+import keras  # noqa: E402
+import numpy as np  # noqa: E402
+from adapt.feature_based import DANN  # noqa: E402
+from keras import layers  # noqa: E402
 
 
 def adapt_dann(

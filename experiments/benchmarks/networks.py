@@ -1,9 +1,8 @@
-"""Training speed beside adapt and Keras, a trial on real frames, and memory over 100 trials."""
+"""An epoch beside Keras, a trial on real frames, and memory over 100 trials."""
 
 import os
 import sys
 import tempfile
-import time
 import timeit
 from functools import partial
 from pathlib import Path
@@ -14,8 +13,7 @@ import yaml
 from measure import dasuite_command, measure
 from real_pairs import DATA
 from sklearn.base import clone
-from sklearn.preprocessing import scale
-from tables import SHAPES, simulated, write_simulated
+from tables import write_simulated
 
 import dasuite
 from dasuite.console import Reporter
@@ -23,25 +21,6 @@ from dasuite.methods import DANN, Framed
 from dasuite.records import Trial
 from dasuite.search.plan import plan_sweep
 from dasuite.workers import Remote, Workers
-
-
-def dense() -> None:
-    """Three folds and a last fit for each of ten dimensions, all in this process."""
-    source, target = simulated(*SHAPES["small"])
-    X, X_target = (scale(table.select_dtypes("number")) for table in (source, target))
-    y, folds = source["label"].factorize()[0], np.arange(len(X)) % 3
-    fits = [(dim, folds != fold) for dim in range(50, 501, 50) for fold in range(4)]
-    DANN(epochs=1).fit(X, y)  # loads TensorFlow
-    from keras_peers import adapt_dann
-
-    started = time.perf_counter()
-    for dim, rows in fits:
-        DANN(feature_dim=dim, fusion="concat").fit(X[rows], y[rows], X_target)
-    own = time.perf_counter() - started
-    for dim, rows in fits:
-        adapt_dann(X[rows], y[rows], X_target, dim=dim, epochs=100, lam=0.01, seed=0)
-    peer = time.perf_counter() - started - own
-    print(f"40 dense fits: adapt {peer:.1f} s, dasuite {own:.1f} s, {peer / own:.1f}x")
 
 
 def epochs() -> None:
@@ -105,6 +84,6 @@ def memory() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (trial, memory, epochs, dense)}
+    parts = {part.__name__: part for part in (trial, memory, epochs)}
     for name in sys.argv[1:] or parts:
         parts[name]()
