@@ -44,9 +44,13 @@ def freeze(array: np.ndarray, name: str | None = None) -> np.ndarray:
     return array
 
 
+def is_frozen(array: Any) -> bool:
+    return id(array) in _names
+
+
 def unless_frozen(given: Any, checked: np.ndarray) -> np.ndarray:
     """`given` in place of the nameless view of it that input validation returns."""
-    same = id(given) in _names and (given.shape, given.dtype) == (checked.shape, checked.dtype)
+    same = is_frozen(given) and (given.shape, given.dtype) == (checked.shape, checked.dtype)
     return given if same else checked
 
 

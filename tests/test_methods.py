@@ -15,7 +15,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from dasuite.memo import freeze
 from dasuite.methods import CORAL, METHODS, LateFusion, LinearOT, SubspaceAlignment, Unaligned
-from dasuite.methods.classifiers import neighbour_order
+from dasuite.methods.neighbours import neighbour_order
 
 SMALL = {"feature_dim": 16, "epochs": 15, "learning_rate": 0.01}
 QUICK = {"dann": SMALL | {"fusion": "concat"}, "dnn": SMALL}
@@ -149,9 +149,9 @@ def test_late_fusion_averages_its_modalities():
     np.testing.assert_allclose(fused, (each[0] + each[1]) / 2)
 
 
-@given(st.integers(0, 10_000))
-def test_tied_neighbours_go_to_the_earlier_row(seed):
-    rows, queries = np.random.default_rng(seed).integers(0, 3, size=(2, 25, 4))
+@given(st.integers(0, 10_000), st.integers(10, 400), st.integers(1, 10), st.integers(1, 12))
+def test_tied_neighbours_go_to_the_earlier_row(seed, clips, depth, features):
+    rows, queries = np.random.default_rng(seed).integers(0, 3, size=(2, clips, features))
     exact = ((queries[:, np.newaxis] - rows) ** 2).sum(axis=2)
-    found = neighbour_order(rows * 0.1 + 7, queries * 0.1 + 7, 10)
-    np.testing.assert_array_equal(found, np.argsort(exact, axis=1, kind="stable")[:, :10])
+    found = neighbour_order(rows * 0.1 + 7, queries * 0.1 + 7, depth)
+    np.testing.assert_array_equal(found, np.argsort(exact, axis=1, kind="stable")[:, :depth])

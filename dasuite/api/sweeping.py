@@ -52,12 +52,12 @@ def sweep(
     With `dry_run`, check and extract everything, record nothing, and return the planned studies.
     """
     loaded, reporter = SweepConfig.load(config), Reporter(quiet)
+    from dasuite.search.outline import check_studies
+
+    check_studies(loaded)  # before the workers and the imports that take seconds
     with Workers(workers, scheduler) as pool:
         if not dry_run:
             pool.warm_up("dasuite.search.jobs")
-        from dasuite.search.outline import check_studies
-
-        check_studies(loaded)  # before the imports that take seconds
         from dasuite.search.plan import plan_sweep
         from dasuite.search.preview import corpus_lines, plan_table
 

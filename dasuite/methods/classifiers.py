@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from dasuite.memo import shared
+from dasuite.memo import is_frozen, shared
+from dasuite.methods.neighbours import neighbour_order
 from dasuite.space import Choice, Parameter, Range, fixed
 
 CLASSIFIER_PARAMETERS = (
@@ -33,9 +34,6 @@ CLASSIFIER_PARAMETERS = (
     ),
 )
 
-_ROW_BITS = 23
-_DISTANCES_AT_ONCE = 2**22
-
 
 def fit_classifier(
     kind: str, k: int, C: float, rows: np.ndarray, codes: np.ndarray
@@ -55,36 +53,12 @@ class _Neighbours:
     k: int
 
     def __call__(self, queries: np.ndarray) -> np.ndarray:
-        # Asking for a round number of neighbours lets every k up to it share one search.
-        depth = min(len(self.rows), max(32, 2 ** int(self.k - 1).bit_length()))
+        # In a sweep, a round number of neighbours lets every k up to it share one search.
+        rounded = max(32, 2 ** int(self.k - 1).bit_length())
+        depth = min(len(self.rows), rounded if is_frozen(queries) else self.k)
         votes = self.codes[neighbour_order(self.rows, queries, depth)[:, : self.k]]
         shares = [(votes == code).mean(axis=1) for code in range(self.codes.max() + 1)]
         return np.column_stack(shares)
-
-
-@shared
-def neighbour_order(rows: np.ndarray, queries: np.ndarray, depth: int) -> np.ndarray:
-    """Each query's nearest rows, nearest first.
-
-    Distances that differ only by rounding count as equal and go to the earlier row, so a query
-    has the same neighbours alone as in a batch.
-    """
-    centre = rows.mean(axis=0)
-    centred = rows - centre
-    half_norms = np.vecdot(centred, centred) / 2
-    order = np.empty((len(queries), depth), dtype=np.int32)
-    step = max(1, _DISTANCES_AT_ONCE // len(rows))
-    for first in range(0, len(queries), step):
-        distances = half_norms - (queries[first : first + step] - centre) @ centred.T
-        distances -= distances.min(axis=1, keepdims=True)
-        farthest = distances.max(axis=1, keepdims=True)
-        distances *= 2.0 ** (62 - _ROW_BITS) / np.where(farthest > 1e-200, farthest, 1)
-        keys = np.rint(distances, out=distances).astype(np.int64)
-        keys <<= _ROW_BITS
-        keys |= np.arange(len(rows))
-        keys.partition(depth - 1, axis=1)
-        order[first : first + step] = np.sort(keys[:, :depth], axis=1) & (2**_ROW_BITS - 1)
-    return order
 
 
 @dataclass(frozen=True)

@@ -61,8 +61,9 @@ class Foreign(Method):
             model.fit(source.copy(), y.copy(), **given)
 
     def _features(self, scaled: np.ndarray, domain: Domain) -> np.ndarray:
-        if isinstance(self.model_, Pipeline) and len(self.model_) > 1:
-            return np.asarray(self._call(self.model_[:-1].transform, scaled, domain), dtype=float)
+        steps = self.model_[:-1] if isinstance(self.model_, Pipeline) else ()
+        if len(steps) and (transform := getattr(steps, "transform", None)):
+            return np.asarray(self._call(transform, scaled, domain), dtype=float)
         return scaled
 
     def _probabilities(self, scaled: np.ndarray, domain: Domain) -> np.ndarray:

@@ -1,5 +1,7 @@
 """The dense DANN beside itself at λ = 0, and beside adapt's, on the real pairs."""
 
+import math
+
 import numpy as np
 import pandas as pd
 from real_pairs import arrays_of, real_pairs
@@ -15,11 +17,16 @@ SEEDS, DIM, EPOCHS = range(5), 100, 30
 def scores(source: np.ndarray, y: np.ndarray, target: np.ndarray, truth: np.ndarray) -> pd.Series:
     from keras_peers import adapt_dann
 
-    rows = []
+    # adapt's epoch is a pass over the larger corpus, and ours one over the source.
+    batches = [math.ceil(len(corpus) / 32) for corpus in (source, target)]
+    rows, same_steps = [], round(EPOCHS * max(batches) / batches[0])
     for seed in SEEDS:
-        ours = DANN(feature_dim=DIM, epochs=EPOCHS, fusion="concat", random_state=seed)
+        ours = DANN(feature_dim=DIM, epochs=same_steps, fusion="concat", random_state=seed)
         settings = {"dim": DIM, "epochs": EPOCHS, "lam": ours.lam, "seed": seed}
+        usual = DANN(feature_dim=DIM, random_state=seed)
         answers = {
+            "defaults": usual.fit(source, y, target).predict(target),
+            "defaults, λ = 0": usual.unadapted().fit(source, y, target).predict(target),
             "λ = 0": ours.unadapted().fit(source, y, target).predict(target),
             "dasuite": ours.fit(source, y, target).predict(target),
             "adapt": adapt_dann(scale(source), y, scale(target), **settings)
@@ -42,7 +49,11 @@ def main() -> None:
         table = pd.DataFrame(dict(workers.results())).T.sort_index()
     table.loc["all"] = table.mean()
     table.loc["all", "sem"] = np.hypot.reduce(table["sem"][:-1]) / (len(table) - 1)
-    print(table.rename(columns={"mean": "difference", "sem": "its standard error"}).round(3))
+    print(
+        table.rename(columns={"mean": "difference", "sem": "its standard error"})
+        .round(3)
+        .to_string()
+    )
 
 
 if __name__ == "__main__":
