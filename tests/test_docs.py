@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 import typer
-from helpers import ROOT
+from helpers import ROOT, planned, write_recordings
 
 from dasuite import SweepConfig
 from dasuite.cli import app
@@ -28,6 +28,13 @@ def test_the_python_examples_run():
 def test_the_example_sweep_file_loads():
     Path("s.yaml").write_text("".join(blocks("sweep-files.md", "yaml")))
     assert list(SweepConfig.load("s.yaml").extraction.calculators)[-1] == "quantile"
+
+
+def test_the_readmes_sweep_file_is_enough():
+    sweep_file = write_recordings("videos").with_name("my-sweep.yaml")
+    sweep_file.write_text("".join(blocks(PAGES[0], "yaml")))
+    [(plan, _)] = planned(sweep_file)
+    assert (plan.study.name, plan.study.same_set) == ("sa audio", True)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -67,6 +67,7 @@ def _tsne(rows: np.ndarray, seed: int) -> np.ndarray:
         n_iter=375,
         neighbors="exact",
         negative_gradient_method="bh",
+        theta=0.8,  # the coarse end of the range in which Barnes-Hut changes little
         random_state=seed,
     )
     return np.array(model.fit(rows))

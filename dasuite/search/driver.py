@@ -3,6 +3,7 @@
 import itertools
 import json
 import platform
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from importlib.metadata import version
@@ -90,6 +91,7 @@ class _StudyRun:
         self.missing = max(0, plan.trials - len(self.ledger.trials))
         self.errors: list[str] = []
         self._jobs = 0
+        self._unlogged: deque[Outcome] = deque()
         self._embeddings: LRUCache[object, Files] = LRUCache(200)
 
     def start(self, advance: Callable[[int], None]) -> None:
@@ -100,26 +102,35 @@ class _StudyRun:
     def _next_step(self, first: bool = True) -> None:
         plan = self.plan
         trials = next_trials(plan.space, plan.budget, plan.study.seed, self.ledger.trials)
-        jobs = [self._trial_job(group) for group in _grouped(trials, self.ledger, plan.problem)]
-        if not jobs and plan.study.rule == "circular":
-            jobs = list(circular_jobs(self.ledger, plan.problem))
-        if not jobs:
+        # Those that need a t-SNE are the long ones, and a batch waits for its last job.
+        groups = sorted(
+            _grouped(trials, self.ledger, plan.problem), key=lambda g: bool(self._drawn(g))
+        )
+        for group in groups:
+            self._submit(self._trial_job(group), first)
+        self._log()  # only now, while the workers are busy again
+        if not groups and plan.study.rule == "circular":
+            for job in circular_jobs(self.ledger, plan.problem):
+                self._submit(job, first)
+        if not self._jobs:
             self._summarise()
-        for job in jobs:
-            self._submit(job, first)
+
+    def _drawn(self, trials: list[Trial]) -> Files:
+        """A search comes back to the same features, but seldom on the worker that embedded them."""
+        return self._embeddings.get(self.plan.space.feature_settings(trials[0].point), {})
 
     def _trial_job(self, trials: list[Trial]) -> tuple[Any, ...]:
         plan, run = self.plan, Remote(JOBS, "run_trials")
-        # A search comes back to the same features, but seldom on the worker that embedded them.
-        drawn = self._embeddings.get(plan.space.feature_settings(trials[0].point), {})
-        about = plan.study, plan.problem, self._roster
+        about, drawn = (plan.study, plan.problem, self._roster), self._drawn(trials)
         return partial(self._record, trials, drawn), run, *about, trials, not drawn
 
     def _submit(self, job: tuple[Any, ...], first: bool) -> None:
         def receive(answer: Any) -> None:
             job[0](answer)
             self._jobs -= 1
-            if not self._jobs:
+            if self._jobs:
+                self._log()
+            else:
                 self._next_step()
 
         self._jobs += 1
@@ -135,13 +146,18 @@ class _StudyRun:
                 return
             lost = trials[0].model_copy(update={"error": f"WorkerDied: {outcomes}."})
             outcomes = [Outcome(lost, {}, retry=True)]
-        for outcome in map(Outcome.unpacked, outcomes):
+        for outcome in outcomes:
             if not outcome.trial.error:
                 outcome.files.update(drawn)
                 settings = self.plan.space.feature_settings(outcome.trial.point)
                 self._embeddings[settings] = {name: outcome.files[name] for name in TSNE_FILES}
-            self.store.log_trial(self.plan.study, outcome)
             self.ledger.trials.append(outcome.trial)
+            self._unlogged.append(outcome)
+
+    def _log(self) -> None:
+        while self._unlogged:
+            outcome = self._unlogged.popleft()
+            self.store.log_trial(self.plan.study, outcome.unpacked())
             self.errors += [outcome.trial.error] if outcome.trial.error else []
             self._advance(1)
 

@@ -37,8 +37,10 @@ def next_trials(space: Space, budget: int, seed: int, done: Sequence[Trial]) -> 
     return [Trial(point=point, asked_after=len(history)) for point in fresh[: budget - len(done)]]
 
 
-def to_optuna(space: Space, trials: Sequence[Trial], **options: Any) -> "optuna.Study":
-    """An in-memory Optuna study that holds these trials."""
+def to_optuna(
+    space: Space, trials: Sequence[Trial], metrics: bool = True, **options: Any
+) -> "optuna.Study":
+    """An Optuna study that holds these trials and, for a person to read, all their `metrics`."""
     import optuna
 
     with quiet_optuna():
@@ -53,7 +55,7 @@ def to_optuna(space: Space, trials: Sequence[Trial], **options: Any) -> "optuna.
                 value=trial.metrics.get("score"),
                 params=params,
                 distributions={name: distributions[name] for name in params},
-                user_attrs={**trial.metrics, "run_id": trial.run_id},
+                user_attrs={**trial.metrics, "run_id": trial.run_id} if metrics else {},
             )
         )
     return study
@@ -65,7 +67,7 @@ def _ask(space: Space, seed: int, history: Sequence[Trial]) -> list[Point]:
     # A seeded sampler replays its first points, so each batch has a seed of its own.
     rng = np.random.default_rng([seed, len(history)])
     sampler = optuna.samplers.TPESampler(seed=int(rng.integers(2**31)), n_startup_trials=BATCH)
-    study = to_optuna(space, _telling(history), sampler=sampler)
+    study = to_optuna(space, _telling(history), metrics=False, sampler=sampler)
     seen = {_key(trial.point) for trial in history}
 
     def from_tpe() -> Point:

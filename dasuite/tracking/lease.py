@@ -1,13 +1,13 @@
 """One driver a sweep. A file lock settles it on one machine, and a heartbeat between machines."""
 
 import contextlib
-import getpass
 import socket
 import threading
 import time
 from collections.abc import Iterator
 
 import filelock
+import psutil
 
 from dasuite.errors import InputError
 from dasuite.tracking.connection import Connection
@@ -33,7 +33,7 @@ def leased(connection: Connection, experiment: str) -> Iterator[None]:
         yield
         return
     client, ended = connection.client, threading.Event()
-    this = f"{getpass.getuser()}@{socket.gethostname()}"
+    this = f"{psutil.Process().username()}@{socket.gethostname()}"
 
     def refuse_another() -> None:
         sweep = client.get_experiment(experiment)

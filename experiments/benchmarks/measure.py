@@ -35,7 +35,7 @@ class _Watch(contextlib.AbstractContextManager["_Watch"]):
         self._ended.set()
 
     def _watch(self) -> None:
-        while not self._ended.wait(0.25 if self._peak else 0.05):
+        while not self._ended.wait(0.25 if self._peak else 0.001):
             with contextlib.suppress(psutil.Error):
                 family = [self._process, *self._process.children(recursive=True)]
                 sizes = [member.memory_info().rss for member in family]
