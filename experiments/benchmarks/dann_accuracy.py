@@ -23,10 +23,7 @@ def scores(source: np.ndarray, y: np.ndarray, target: np.ndarray, truth: np.ndar
     for seed in SEEDS:
         ours = DANN(feature_dim=DIM, epochs=same_steps, fusion="concat", random_state=seed)
         settings = {"dim": DIM, "epochs": EPOCHS, "lam": ours.lam, "seed": seed}
-        usual = DANN(feature_dim=DIM, random_state=seed)
         answers = {
-            "defaults": usual.fit(source, y, target).predict(target),
-            "defaults, λ = 0": usual.unadapted().fit(source, y, target).predict(target),
             "λ = 0": ours.unadapted().fit(source, y, target).predict(target),
             "dasuite": ours.fit(source, y, target).predict(target),
             "adapt": adapt_dann(scale(source), y, scale(target), **settings)
