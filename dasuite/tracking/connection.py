@@ -28,6 +28,7 @@ from dasuite.tracking.location import Location
 class Connection:
     def __init__(self, create: bool) -> None:
         self.location = location = Location.current()
+        self.interrupted = False
         self._runs: dict[str, tuple[str, str]] = {}  # run id: its experiment and artifact URI
         with self.explained():
             if not self.answers():
@@ -47,6 +48,9 @@ class Connection:
     def explained(self) -> Iterator[None]:
         try:
             yield
+        except KeyboardInterrupt:
+            self.interrupted = True  # its transaction may still hold the database's lock
+            raise
         except (MlflowException, SQLAlchemyError, sqlite3.Error, OSError) as error:
             cause = re.sub(r"://\S*@", "://", str(error)).partition("\n")[0][:500]
             raise OSError(

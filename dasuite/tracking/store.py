@@ -106,9 +106,9 @@ class Store:
                 try:
                     yield self._assign_runs(experiment, studies)
                 finally:
-                    # Where the store itself has failed, the next launch does this.
+                    # Where the store failed or was cut off in a call, the next launch does this.
                     with suppress(OSError):
-                        if self._connection.answers():
+                        if not self._connection.interrupted and self._connection.answers():
                             self._end_unfinished(experiment, "RUNNING")
 
     def begin_study(self, study: Study, files: Mapping[str, bytes]) -> None:
