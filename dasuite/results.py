@@ -157,8 +157,8 @@ class SweepResult:
 
     def _listing(self) -> str:
         return "\n".join(
-            f"  {number}. {ledger.study.name}  ({len(ledger.roster.source.ids)} source and "
-            f"{len(ledger.roster.target.ids)} target clips)"
+            f"  {number}. {ledger.study.name}  ({len(ledger.truth.source.ids)} source and "
+            f"{len(ledger.truth.target.ids)} target clips)"
             for number, ledger in enumerate(self.ledgers, 1)
         )
 

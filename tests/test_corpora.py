@@ -14,7 +14,7 @@ def test_column_order_case_and_label_spelling_change_nothing(pair):
     source, target = (table[table.columns[::-1]] for table in pair)
     source.loc[:3, "label"] = source["label"].str.upper() + " "
     [(plan, messy)] = planned(config_for(source, target.rename(columns=str.upper)))
-    assert plan.roster.classes == ["deceptive", "truthful"]
+    assert plan.truth.classes == ["deceptive", "truthful"]
     for ours, theirs in zip(clean, messy, strict=True):
         np.testing.assert_array_equal(ours, theirs)
 
@@ -29,8 +29,8 @@ def test_filters_label_maps_and_partial_labels(pair):
     config["target"] = {"table": "target.csv", "where": {"Sex": "f"}, "labels": labels}
     [(plan, _)] = planned(config)
     women = target[target["meta.sex"] == "F"]
-    assert plan.roster.target.ids == list(women["id"])
-    assert plan.roster.target.labels == list(women["label"].map({"lie": 0, "truth": 1, "": -1}))
+    assert plan.truth.target.ids == list(women["id"])
+    assert plan.truth.target.labels == list(women["label"].map({"lie": 0, "truth": 1, "": -1}))
     assert not plan.study.filtered_by_label
     config["target"]["where"] = {"sex": "W"}
     assert "no row has 'W'" in refusal(config)
@@ -74,7 +74,7 @@ def test_the_same_set_in_another_order_runs_as_folds(pair):
     source = pair[0]
     [(plan, _)] = planned(config_for(source, source.sample(frac=1, random_state=0)))
     assert plan.problem.same_set
-    assert plan.roster.target.ids == plan.roster.source.ids
+    assert plan.truth.target.ids == plan.truth.source.ids
 
 
 def test_a_clip_is_left_out_only_of_the_views_that_it_lacks(pair):
@@ -82,7 +82,7 @@ def test_a_clip_is_left_out_only_of_the_views_that_it_lacks(pair):
     source.loc[3, "visual.simulated_002"] = np.nan
     config = config_for(source, target, studies=[{"method": "knn", "view": ["audio", "visual"]}])
     (audio, _), (visual, _) = planned(config)
-    assert (len(audio.roster.source.ids), audio.left_out) == (40, [])
+    assert (len(audio.truth.source.ids), audio.left_out) == (40, [])
     assert visual.left_out == [("source", "simulated-lab-004", "no value for visual.simulated_002")]
     assert audio.study.cohort != visual.study.cohort
     (audio, _), (visual, _) = planned(config | {"clips": "common"})
@@ -95,19 +95,19 @@ def test_pooled_tables_keep_their_speakers_apart(pair):
     config = config_for(*pair) | {"source": None}
     config["source"] = {"table": ["source.csv", "other.csv"]}
     [(plan, inputs)] = planned(config)
-    assert (len(inputs.source), len(set(plan.roster.source.speakers))) == (80, 20)
+    assert (len(inputs.source), len(set(plan.truth.source.speakers))) == (80, 20)
 
 
 def test_folds_never_split_a_speaker(pair):
     for plan, _ in planned(config_for(*pair, seed=[0, 1, 2], folds=4)):
-        folds = pd.Series(plan.roster.folds).groupby(plan.roster.source.speakers).nunique()
+        folds = pd.Series(plan.truth.folds).groupby(plan.truth.source.speakers).nunique()
         assert folds.max() == 1
-        assert set(plan.roster.folds) == {0, 1, 2, 3}
+        assert set(plan.truth.folds) == {0, 1, 2, 3}
 
 
 def test_points_that_the_data_cannot_support_are_left_out_with_a_notice(pair):
     [(plan, _)] = planned(config_for(*pair, studies=[{"method": "sa", "view": "visual"}]))
-    largest_k = 40 - np.bincount(plan.roster.folds).max()
+    largest_k = 40 - np.bincount(plan.truth.folds).max()
     assert plan.space.size == 6 * largest_k
     assert any(f"k above {largest_k} is left out" in notice for notice in plan.study.notices)
 

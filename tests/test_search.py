@@ -106,7 +106,7 @@ def test_trials_share_one_svd_a_corpus_and_one_tsne_a_dimension(monkeypatch):
         config = SweepConfig.load(config_for(*small_pair(seed=77)))
         [plan] = plan_sweep(config, workers, Reporter(quiet=True))
         trials = [Trial(point=point) for point in plan.space]
-        outcomes = jobs.run_trials(plan.study, plan.problem, workers.share(plan.roster), trials)
+        outcomes = jobs.run_trials(plan.study, plan.problem, workers.share(plan.truth), trials)
     assert [outcome.trial.error for outcome in outcomes] == [None] * 6
     assert [calls.count(call) for call in [("eigh", 14), ("embed", 2), ("embed", 3)]] == [2, 1, 1]
 

@@ -18,7 +18,7 @@ from dasuite.evaluation.confounds import predict_from_column
 from dasuite.evaluation.folds import assign_folds
 from dasuite.evaluation.importance import main_effect
 from dasuite.evaluation.metrics import uar
-from dasuite.evaluation.predictions import Clips, Predictions, Roster
+from dasuite.evaluation.predictions import Annotations, GroundTruth, Predictions
 from dasuite.evaluation.selection import RULES
 from dasuite.evaluation.transfer import compare_cues
 from dasuite.memo import freeze
@@ -111,7 +111,7 @@ def noise_with_speaker_effects(rng, name):
     labels = np.where(speakers >= 24, rng.integers(2, size=len(labels)), labels)
     X = rng.normal(size=(28, 20))[speakers] + rng.normal(size=(len(labels), 20))
     names = [str(speaker) for speaker in speakers]
-    return X, Clips(name=name, ids=names, speakers=names, labels=labels.tolist())
+    return X, Annotations(name=name, ids=names, speakers=names, labels=labels.tolist())
 
 
 def test_on_noise_the_default_pick_is_at_chance_and_each_test_rejects_one_time_in_twenty(
@@ -124,7 +124,7 @@ def test_on_noise_the_default_pick_is_at_chance_and_each_test_rejects_one_time_i
         (X, source), (X_target, target) = (noise_with_speaker_effects(rng, n) for n in "st")
         X, y, X_target = freeze(X), freeze(source.codes), freeze(X_target)
         folds = freeze(assign_folds(y, source.speakers, "ab", 3, seed))
-        roster = Roster(classes=["a", "b"], positive=0, source=source, target=target, folds=[])
+        truth = GroundTruth(classes=["a", "b"], positive=0, source=source, target=target, folds=[])
         with config_context(assume_finite=True):
             models = [SubspaceAlignment(dim=d, k=k) for d in (1, 3, 6, 9) for k in (15, 7, 1)]
             folded = [m.fit(X, y, X_target).out_of_fold(X, y, X_target, folds) for m in models]
@@ -133,8 +133,8 @@ def test_on_noise_the_default_pick_is_at_chance_and_each_test_rejects_one_time_i
             plain = models[place].unadapted().fit(X, y, X_target)
         baselines = (plain.predict_proba(X_target, domain) for domain in ("source", "target"))
         predictions = Predictions(folded[place], models[place].predict_proba(X_target), *baselines)
-        metrics = predictions.metrics(roster)
-        found.append(metrics | assess(roster, predictions, metrics, seed).p_values)
+        metrics = predictions.metrics(truth)
+        found.append(metrics | assess(truth, predictions, metrics, seed).p_values)
     table = pd.DataFrame(found)
     rejected = (table[["chance", "baseline", "scaled", "mcnemar/baseline"]] <= 0.05).mean()
     print(f"target UAR {table['target/uar'].mean():.3f}, rejections {rejected.to_dict()}")
@@ -149,7 +149,7 @@ def notices(source, target):
     with Workers(1) as workers:
         [plan] = plan_sweep(config, workers, Reporter(quiet=True))
         predictions = plan.problem.fit(next(iter(plan.space))).predictions
-    return " ".join(assess(plan.roster, predictions, predictions.metrics(plan.roster), 0).notices)
+    return " ".join(assess(plan.truth, predictions, predictions.metrics(plan.truth), 0).notices)
 
 
 def test_a_ten_percent_positive_target_is_noticed_with_and_without_its_labels():

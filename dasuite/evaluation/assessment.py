@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from dasuite.evaluation import statistics
-from dasuite.evaluation.predictions import Clips, Predictions, Roster
+from dasuite.evaluation.predictions import Annotations, GroundTruth, Predictions
 from dasuite.records import Assessment
 from dasuite.text import counted
 
@@ -15,25 +15,25 @@ _ENOUGH_SPEAKERS = 5
 
 
 def assess(
-    roster: Roster, predictions: Predictions, metrics: Mapping[str, float], seed: int
+    truth: GroundTruth, predictions: Predictions, metrics: Mapping[str, float], seed: int
 ) -> Assessment:
     answers = {part: own.argmax(axis=1) for part, own in predictions._asdict().items()}
-    codes = {"source": roster.source.codes, "target": answers["target"]}
+    codes = {"source": truth.source.codes, "target": answers["target"]}
     codes["baseline"] = answers["baseline"]
-    found = Assessment(shares={part: _shares(own, roster).tolist() for part, own in codes.items()})
-    found.notices += _warnings(roster, answers, metrics)
+    found = Assessment(shares={part: _shares(own, truth).tolist() for part, own in codes.items()})
+    found.notices += _warnings(truth, answers, metrics)
 
-    _, labels, speakers = labelled(roster.source)
+    _, labels, speakers = labelled(truth.source)
     [resampled] = statistics.bootstrap_uars(labels, speakers, [answers["source"]], seed)
     found.intervals["source"] = statistics.interval(resampled)
-    rows, labels, speakers = labelled(roster.target)
+    rows, labels, speakers = labelled(truth.target)
     if len(rows):
         on_target = {part: answers[part][rows] for part in ("target", *BASELINES)}
         _test_target(found, labels, speakers, on_target, seed)
     return found
 
 
-def labelled(clips: Clips) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def labelled(clips: Annotations) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The rows that have a label, their labels, and their speakers as codes."""
     rows = np.flatnonzero(clips.codes >= 0)
     speakers = np.unique(np.array(clips.speakers)[rows], return_inverse=True)[1]
@@ -68,16 +68,16 @@ def _test_target(
         found.p_values[name] = statistics.paired_p(labels, speakers, ours, answers[name])
 
 
-def _shares(codes: np.ndarray, roster: Roster) -> np.ndarray:
-    return np.bincount(codes, minlength=len(roster.classes)) / len(codes)
+def _shares(codes: np.ndarray, truth: GroundTruth) -> np.ndarray:
+    return np.bincount(codes, minlength=len(truth.classes)) / len(codes)
 
 
 def _warnings(
-    roster: Roster, answers: dict[str, np.ndarray], metrics: Mapping[str, float]
+    truth: GroundTruth, answers: dict[str, np.ndarray], metrics: Mapping[str, float]
 ) -> Iterator[str]:
     for part, who in (("target", "The model"), ("baseline", "The baseline")):
         if len(set(answers[part])) == 1:
-            yield f"{who} answers {roster.classes[answers[part][0]]!r} for every target clip."
+            yield f"{who} answers {truth.classes[answers[part][0]]!r} for every target clip."
     better = [
         f"{metrics[f'{name}/uar']:.3f} for {meaning}"
         for name, meaning in BASELINES.items()
@@ -86,23 +86,23 @@ def _warnings(
     if better:
         ours = metrics["target/uar"]
         yield f"Adaptation is worse than none: UAR {ours:.3f}, against {' and '.join(better)}."
-    yield from _class_share_warning(roster, answers)
+    yield from _class_share_warning(truth, answers)
 
 
-def _class_share_warning(roster: Roster, answers: dict[str, np.ndarray]) -> Iterator[str]:
+def _class_share_warning(truth: GroundTruth, answers: dict[str, np.ndarray]) -> Iterator[str]:
     """Centring each corpus by itself pulls the predicted shares toward the source's."""
-    source, adapted = _shares(roster.source.codes, roster), _shares(answers["target"], roster)
-    known = roster.target.codes[roster.target.codes >= 0]
+    source, adapted = _shares(truth.source.codes, truth), _shares(answers["target"], truth)
+    known = truth.target.codes[truth.target.codes >= 0]
     # Where nearly every clip has a label, the labels settle what the baseline only suggests.
-    settled = len(known) >= 0.9 * len(roster.target.ids)
-    other = _shares(known if settled else answers["baseline"], roster)
+    settled = len(known) >= 0.9 * len(truth.target.ids)
+    other = _shares(known if settled else answers["baseline"], truth)
     gaps = np.abs(other - source)
     if not settled:
         gaps = np.minimum(gaps, np.abs(other - adapted))
-    code = int(gaps.round(9).argmax()) if roster.positive is None else roster.positive
-    if gaps[code] <= max(_SHARE_GAP, 1 / np.sqrt(len(roster.target.ids))):
+    code = int(gaps.round(9).argmax()) if truth.positive is None else truth.positive
+    if gaps[code] <= max(_SHARE_GAP, 1 / np.sqrt(len(truth.target.ids))):
         return
-    name = roster.classes[code]
+    name = truth.classes[code]
     opening = (
         f"The class shares differ: {name!r} is {source[code]:.0%} of the source and "
         f"{other[code]:.0%} of the target."

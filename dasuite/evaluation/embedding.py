@@ -5,7 +5,7 @@ import io
 
 import numpy as np
 
-from dasuite.evaluation.predictions import Roster
+from dasuite.evaluation.predictions import GroundTruth
 from dasuite.tables.write import csv_text, guard
 
 MOST_CLIPS = 400  # a corpus; more points than this only hide each other
@@ -14,26 +14,26 @@ MOST_CLIPS = 400  # a corpus; more points than this only hide each other
 Embedding = dict[str, tuple[np.ndarray, np.ndarray]]
 
 
-def embed(source: np.ndarray, target: np.ndarray, roster: Roster, seed: int) -> Embedding:
-    ours, theirs = (_stratified_sample(c.codes, seed) for c in (roster.source, roster.target))
+def embed(source: np.ndarray, target: np.ndarray, truth: GroundTruth, seed: int) -> Embedding:
+    ours, theirs = (_stratified_sample(c.codes, seed) for c in (truth.source, truth.target))
     points = _tsne(np.vstack([source[ours], target[theirs]]), seed)
     return {"source": (ours, points[: len(ours)]), "target": (theirs, points[len(ours) :])}
 
 
-def embedding_file(embedding: Embedding, roster: Roster) -> bytes:
+def embedding_file(embedding: Embedding, truth: GroundTruth) -> bytes:
     rows = [
-        [domain, roster.clips_of(domain).ids[row], *(float(f"{value:.5g}") for value in point)]
+        [domain, truth.annotations_of(domain).ids[row], *(float(f"{value:.5g}") for value in point)]
         for domain, (sample, points) in embedding.items()
         for row, point in zip(sample, points, strict=True)
     ]
     return csv_text([["domain", "id", "x", "y"], *rows]).encode()
 
 
-def read_embedding(file: bytes, roster: Roster) -> Embedding:
+def read_embedding(file: bytes, truth: GroundTruth) -> Embedding:
     lines = list(csv.reader(io.StringIO(file.decode(), newline="")))
     embedding = {}
     for domain in ("source", "target"):
-        row_of = {guard(clip): row for row, clip in enumerate(roster.clips_of(domain).ids)}
+        row_of = {guard(clip): row for row, clip in enumerate(truth.annotations_of(domain).ids)}
         own = [line for line in lines if line[0] == domain]
         points = np.array([line[2:] for line in own], dtype=float)
         embedding[domain] = np.array([row_of[line[1]] for line in own]), points

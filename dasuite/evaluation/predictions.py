@@ -17,8 +17,8 @@ from dasuite.tables.write import csv_text
 FILES = {"predictions.csv": ("source", "target"), "baselines.csv": ("baseline", "scaled")}
 
 
-class Clips(BaseModel):
-    """`labels` holds places in the roster's classes, and -1 for a clip without one."""
+class Annotations(BaseModel):
+    """`labels` holds places in the list of classes, and -1 for a clip without one."""
 
     name: str
     ids: list[str]
@@ -31,13 +31,13 @@ class Clips(BaseModel):
         return np.array(self.labels)
 
 
-class Roster(BaseModel):
+class GroundTruth(BaseModel):
     """The clips of a study. It alone holds the target's labels, and no method is handed it."""
 
     classes: list[str]
     positive: int | None
-    source: Clips
-    target: Clips
+    source: Annotations
+    target: Annotations
     folds: list[int]
 
     @cached_property
@@ -46,15 +46,15 @@ class Roster(BaseModel):
 
     def __repr__(self) -> str:
         """Short but whole, since the memo knows an argument by it."""
-        return f"<Roster {self.digest}>"
+        return f"<GroundTruth {self.digest}>"
 
     def __hash__(self) -> int:
         return hash(self.digest)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Roster) and self.digest == other.digest
+        return isinstance(other, GroundTruth) and self.digest == other.digest
 
-    def clips_of(self, part: str) -> Clips:
+    def annotations_of(self, part: str) -> Annotations:
         return self.source if part == "source" else self.target
 
 
@@ -70,37 +70,39 @@ class Predictions(NamedTuple):
     def mean(cls, members: Sequence["Predictions"]) -> "Predictions":
         return cls(*(mean_probabilities(parts) for parts in zip(*members, strict=True)))
 
-    def metrics(self, roster: Roster) -> dict[str, float]:
+    def metrics(self, truth: GroundTruth) -> dict[str, float]:
         found = {
             f"{part}/{name}": value
             for part, probabilities in self._asdict().items()
-            for name, value in metrics.score(roster.clips_of(part).codes, probabilities).items()
+            for name, value in metrics.score(
+                truth.annotations_of(part).codes, probabilities
+            ).items()
         }
         sizes = {"source/n": len(self.source), "target/n": len(self.target)}
         return {"score": found["source/uar"], **found, **sizes}
 
-    def files(self, roster: Roster) -> dict[str, bytes]:
-        header = ["domain", "id", "speaker", "label", *prediction_columns(roster.classes)]
+    def files(self, truth: GroundTruth) -> dict[str, bytes]:
+        header = ["domain", "id", "speaker", "label", *prediction_columns(truth.classes)]
         return {
             file: "".join(
-                [csv_text([header]), *(_lines(roster, part, getattr(self, part)) for part in parts)]
+                [csv_text([header]), *(_lines(truth, part, getattr(self, part)) for part in parts)]
             ).encode()
             for file, parts in FILES.items()
         }
 
 
-def _lines(roster: Roster, part: str, probabilities: np.ndarray) -> str:
+def _lines(truth: GroundTruth, part: str, probabilities: np.ndarray) -> str:
     """Put together from pieces, since most of a file is the same in every trial."""
     distinct, places = np.unique(probabilities, return_inverse=True)
     shares = np.array([f",{value}" for value in distinct.tolist()], dtype=object)
-    answers = np.array([csv_text([["", name]])[:-1] for name in roster.classes], dtype=object)
-    pieces = [_about(roster, part), answers[probabilities.argmax(axis=1)], shares[places]]
+    answers = np.array([csv_text([["", name]])[:-1] for name in truth.classes], dtype=object)
+    pieces = [_about(truth, part), answers[probabilities.argmax(axis=1)], shares[places]]
     return "".join(np.column_stack([*pieces, np.full(len(places), "\n")]).ravel().tolist())
 
 
 @lru_cache(maxsize=8)
-def _about(roster: Roster, part: str) -> np.ndarray:
-    clips, names = roster.clips_of(part), [*roster.classes, ""]
+def _about(truth: GroundTruth, part: str) -> np.ndarray:
+    clips, names = truth.annotations_of(part), [*truth.classes, ""]
     rows = zip(clips.ids, clips.speakers, clips.labels, strict=True)
     lines = (csv_text([[part, clip, speaker, names[label]]]) for clip, speaker, label in rows)
     return np.array([line[:-1] for line in lines], dtype=object)

@@ -7,7 +7,7 @@ from typing import Any, cast
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from dasuite.evaluation.metrics import roc_curve
-from dasuite.evaluation.predictions import Predictions, Roster
+from dasuite.evaluation.predictions import GroundTruth, Predictions
 from dasuite.plots.theme import COLOURS, encode_canvas, new_figure, shorten, theme, tints
 
 _LINES = {"baseline": (2.0, "--"), "source": (2.4, "-"), "target": (3.0, "-")}
@@ -45,13 +45,13 @@ class RocPlot:
                 self._captions[part] = axes.text(0.46, height, "", va="center", size=13)
 
     def show(
-        self, title: str, roster: Roster, predictions: Predictions, metrics: dict[str, float]
+        self, title: str, truth: GroundTruth, predictions: Predictions, metrics: dict[str, float]
     ) -> "RocPlot":
         self._title.set(text="\n".join(textwrap.wrap(title, 48, max_lines=2, placeholder="…")))
         self._title.set_fontsize(15 if len(title) <= 38 else 11.5)
         for part, line in self._curves.items():
-            labels = roster.clips_of(part).codes
-            curve = roc_curve(labels, getattr(predictions, part), roster.positive)
+            labels = truth.annotations_of(part).codes
+            curve = roc_curve(labels, getattr(predictions, part), truth.positive)
             line.set_data(*(curve or ([], [])))
             absent = "one class" if labels.max() >= 0 else "no labels"
             said = f"AUC {metrics[f'{part}/auc']:.2f}" if curve else absent
@@ -80,18 +80,18 @@ class RocPlot:
 _kept = functools.lru_cache(maxsize=4)(RocPlot)
 
 
-def kept_roc(roster: Roster) -> RocPlot:
-    return _kept(_subtitle(roster))
+def kept_roc(truth: GroundTruth) -> RocPlot:
+    return _kept(_subtitle(truth))
 
 
-def _subtitle(roster: Roster) -> str:
-    pair = f"{shorten(roster.source.name, 22)} to {shorten(roster.target.name, 22)}"
-    if roster.positive is None:
+def _subtitle(truth: GroundTruth) -> str:
+    pair = f"{shorten(truth.source.name, 22)} to {shorten(truth.target.name, 22)}"
+    if truth.positive is None:
         return f"{pair}\nmean of the one-vs-rest curves"
-    return f"{pair}\npositive: {shorten(roster.classes[roster.positive], 30)}"
+    return f"{pair}\npositive: {shorten(truth.classes[truth.positive], 30)}"
 
 
 def roc_png(
-    title: str, roster: Roster, predictions: Predictions, metrics: dict[str, float]
+    title: str, truth: GroundTruth, predictions: Predictions, metrics: dict[str, float]
 ) -> bytes:
-    return kept_roc(roster).show(title, roster, predictions, metrics).png()
+    return kept_roc(truth).show(title, truth, predictions, metrics).png()

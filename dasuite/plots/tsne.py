@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from dasuite.evaluation.embedding import Embedding
-from dasuite.evaluation.predictions import Roster
+from dasuite.evaluation.predictions import GroundTruth
 from dasuite.plots.theme import (
     COLOURS,
     MARKERS,
@@ -39,11 +39,11 @@ def class_look(code: int) -> dict[str, Any]:
     return {"color": _CLASS_COLOURS[code % 10], "marker": MARKERS[code % len(MARKERS)]}
 
 
-def tsne_figure(title: str, roster: Roster, embedding: Embedding) -> Figure:
+def tsne_figure(title: str, truth: GroundTruth, embedding: Embedding) -> Figure:
     """Two rows rather than one, so that it stays legible a third of a screen wide."""
     sides = {}
     for domain, (rows, own) in embedding.items():
-        clips = roster.clips_of(domain)
+        clips = truth.annotations_of(domain)
         sides[domain] = Side(clips.name, own, clips.codes[rows], len(clips.ids))
     points = np.vstack([side.points for side in sides.values()])
     low, high = points.min(axis=0), points.max(axis=0)
@@ -72,13 +72,13 @@ def tsne_figure(title: str, roster: Roster, embedding: Embedding) -> Figure:
                 axes.plot(*side.points[side.labels == code].T, **class_look(code), **dots)
             panels[2].plot(*side.points.T, color=COLOURS[domain], marker="s", **dots)
         panels[2].set_title("both, by domain", size=13, pad=4)
-        _legends(figure, roster.classes, sides)
+        _legends(figure, truth.classes, sides)
     return figure
 
 
-def classes_figure(title: str, roster: Roster, embedding: Embedding) -> Figure:
+def classes_figure(title: str, truth: GroundTruth, embedding: Embedding) -> Figure:
     """A panel a class, coloured by domain: aligned corpora mix within each."""
-    classes = roster.classes[:_MOST_PANELS]
+    classes = truth.classes[:_MOST_PANELS]
     across = min(len(classes), 4)
     down = -(-len(classes) // across)
     with theme():
@@ -88,7 +88,7 @@ def classes_figure(title: str, roster: Roster, embedding: Embedding) -> Figure:
         for code, (axes, name) in enumerate(zip(panels, classes, strict=False)):
             axes.set(title=shorten(name, 26), xticks=[], yticks=[])
             for marker, (domain, (rows, points)) in zip("o^", embedding.items(), strict=True):
-                own = points[roster.clips_of(domain).codes[rows] == code]
+                own = points[truth.annotations_of(domain).codes[rows] == code]
                 look: dict[str, Any] = {"color": COLOURS[domain], "markersize": 5, "alpha": 0.8}
                 axes.plot(*own.T, marker, label=domain, markeredgewidth=0, **look)
         for axes in panels[len(classes) :]:

@@ -10,7 +10,7 @@ from dasuite.evaluation.assessment import labelled
 from dasuite.evaluation.confounds import predict_from_column
 from dasuite.evaluation.importance import main_effect
 from dasuite.evaluation.metrics import confusion
-from dasuite.evaluation.predictions import Clips, Predictions
+from dasuite.evaluation.predictions import Annotations, Predictions
 from dasuite.printing import cell
 from dasuite.records import Pick
 from dasuite.reporting.table import ReportTable
@@ -29,15 +29,15 @@ def frame_table(name: str, caption: str, data: pd.DataFrame, note: str = "") -> 
 def study_tables(
     prefix: str, ledger: Ledger, pick: Pick, predictions: Predictions
 ) -> Iterator[ReportTable]:
-    roster, study = ledger.roster, ledger.study
+    truth, study = ledger.truth, ledger.study
     about = f"{study.marked(study.name)}, {pick.rule}"
     for domain in ("source", "target"):
-        rows, labels, _ = labelled(roster.clips_of(domain))
+        rows, labels, _ = labelled(truth.annotations_of(domain))
         if len(rows):
             answers = getattr(predictions, domain)[rows].argmax(axis=1)
-            counts = pd.DataFrame(confusion(labels, answers, len(roster.classes)))
-            counts.columns = pd.Index(roster.classes)
-            counts.insert(0, "label → predicted", roster.classes, allow_duplicates=True)
+            counts = pd.DataFrame(confusion(labels, answers, len(truth.classes)))
+            counts.columns = pd.Index(truth.classes)
+            counts.insert(0, "label → predicted", truth.classes, allow_duplicates=True)
             yield frame_table(
                 f"{prefix}-confusion-{domain}", f"Confusion, {domain} ({about})", counts
             )
@@ -46,7 +46,7 @@ def study_tables(
     yield frame_table(
         f"{prefix}-shares",
         f"Class shares ({about})",
-        pd.DataFrame({"class": roster.classes, **shares}),
+        pd.DataFrame({"class": truth.classes, **shares}),
     )
     trials = pd.DataFrame([trial.point | trial.metrics for trial in ledger.finished])
     searched = [name for name in study.shown if name in trials and trials[name].nunique() > 1]
@@ -105,7 +105,7 @@ def _cues(suffix: str, pair: str, views: Sequence[Ledger]) -> ReportTable:
 
 def _metadata(suffix: str, pair: str, views: Sequence[Ledger]) -> ReportTable:
     source, target = (
-        pd.concat([_clip_frame(ledger.roster.clips_of(domain)) for ledger in views])
+        pd.concat([_clip_frame(ledger.truth.annotations_of(domain)) for ledger in views])
         .groupby(level=0)
         .first()
         for domain in ("source", "target")
@@ -132,7 +132,7 @@ def _metadata(suffix: str, pair: str, views: Sequence[Ledger]) -> ReportTable:
     )
 
 
-def _clip_frame(clips: Clips) -> pd.DataFrame:
+def _clip_frame(clips: Annotations) -> pd.DataFrame:
     columns = {**clips.metadata, "/label": clips.labels, "/speaker": clips.speakers}
     return pd.DataFrame(columns, index=clips.ids)[np.array(clips.labels) >= 0]
 

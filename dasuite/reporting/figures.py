@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from dasuite.evaluation.embedding import read_embedding
-from dasuite.evaluation.predictions import Predictions, Roster
+from dasuite.evaluation.predictions import GroundTruth, Predictions
 from dasuite.plots.landscape import landscape_figure
 from dasuite.plots.overview import bars_figure, matrix_figure, rivals_figure
 from dasuite.plots.roc import kept_roc
@@ -20,22 +20,22 @@ Images = dict[str, tuple[bytes, bytes]]
 
 def study_figures(
     study: Study,
-    roster: Roster,
+    truth: GroundTruth,
     trials: Sequence[Trial],
     pick: Pick,
     predictions: Predictions,
     embedding: bytes,
 ) -> Images:
-    roc = kept_roc(roster).show(study.pick_title(pick), roster, predictions, pick.metrics)
+    roc = kept_roc(truth).show(study.pick_title(pick), truth, predictions, pick.metrics)
     leader = study.marked(f"{study.trial_name(pick.members[0].point)} ({pick.rule})")
-    points = read_embedding(embedding, roster)
+    points = read_embedding(embedding, truth)
     images = {
         "roc": (roc.png(), pdf(roc.figure)),
-        "tsne": _both(tsne_figure(leader, roster, points)),
+        "tsne": _both(tsne_figure(leader, truth, points)),
         "landscape": _both(landscape_figure(study, trials, pick)),
     }
     if "target/uar" in pick.metrics and not study.same_set:
-        images["classes"] = _both(classes_figure(leader, roster, points))
+        images["classes"] = _both(classes_figure(leader, truth, points))
     return images
 
 

@@ -96,10 +96,10 @@ def _fill(section: _Section, ledger: Ledger, workers: Workers) -> None:
     pick = section.pick
     predictions = ledger.predictions(pick.members)
     embedding = ledger.store.read(pick.members[0].run_id, "tsne.csv")
-    about = ledger.study, ledger.roster, ledger.finished, pick, predictions, embedding
+    about = ledger.study, ledger.truth, ledger.finished, pick, predictions, embedding
     workers.submit(section.prefix + "-{}", Remote(_FIGURES, "study_figures"), *about)
     section.tables += study_tables(section.prefix, ledger, pick, predictions)
-    if curve := roc_curve(ledger.roster.target.codes, predictions.target, ledger.roster.positive):
+    if curve := roc_curve(ledger.truth.target.codes, predictions.target, ledger.truth.positive):
         section.roc = np.array(curve)
 
 
@@ -121,7 +121,7 @@ def _draw_rivals(sections: list[_Section], rule: str, workers: Workers) -> list[
 
 def _draw_overview(result: SweepResult, workers: Workers) -> list[ReportTable]:
     domain = "target" if "target/uar" in result.studies else "source"
-    classes = (len(set(labelled(own.roster.clips_of(domain))[1])) for own in result.ledgers)
+    classes = (len(set(labelled(own.truth.annotations_of(domain))[1])) for own in result.ledgers)
     chance = [1 / count if count > 1 else float("nan") for count in classes]
     title = f"On the {domain}, picked by {rule_of(result)}"
     workers.submit("{}", Remote(_FIGURES, "bars"), title, result.studies, chance)

@@ -76,7 +76,7 @@ def _grouped(trials: Sequence[Trial], ledger: Ledger, problem: Problem) -> list[
     for trial in trials:
         groups.setdefault(ledger.space.feature_settings(trial.point), []).append(trial)
     # A job's answers wait in memory until it ends, so large corpora get short jobs.
-    clips = len(ledger.roster.source.ids) + len(ledger.roster.target.ids)
+    clips = len(ledger.truth.source.ids) + len(ledger.truth.target.ids)
     size = max(1, min(problem.recipe.estimator.trials_a_job, 1_200_000 // clips))
     return [group[at : at + size] for group in groups.values() for at in range(0, len(group), size)]
 
@@ -87,7 +87,7 @@ class _StudyRun:
     def __init__(self, plan: Plan, store: Store, workers: Workers, config: SweepConfig) -> None:
         self.plan, self.store, self.workers, self.config = plan, store, workers, config
         self.ledger = Ledger(store, plan.study)
-        self.ledger.space, self.ledger.roster = plan.space, plan.roster
+        self.ledger.space, self.ledger.truth = plan.space, plan.truth
         self.missing = max(0, plan.trials - len(self.ledger.trials))
         self.errors: list[str] = []
         self._jobs = 0
@@ -95,7 +95,7 @@ class _StudyRun:
         self._embeddings: LRUCache[object, Files] = LRUCache(200)
 
     def start(self, advance: Callable[[int], None]) -> None:
-        self._advance, self._roster = advance, self.workers.share(self.plan.roster)
+        self._advance, self._truth = advance, self.workers.share(self.plan.truth)
         self.store.begin_study(self.plan.study, self._provenance())
         self._next_step(first=False)
 
@@ -121,7 +121,7 @@ class _StudyRun:
 
     def _trial_job(self, trials: list[Trial]) -> tuple[Any, ...]:
         plan, run = self.plan, Remote(JOBS, "run_trials")
-        about, drawn = (plan.study, plan.problem, self._roster), self._drawn(trials)
+        about, drawn = (plan.study, plan.problem, self._truth), self._drawn(trials)
         return partial(self._record, trials, drawn), run, *about, trials, not drawn
 
     def _submit(self, job: tuple[Any, ...], first: bool) -> None:
@@ -172,7 +172,7 @@ class _StudyRun:
         ranked = sorted(ledger.finished, key=lambda trial: -trial.metrics["score"])
         study.leaders = list(dict.fromkeys(t.run_id for t in (pick.members[0], *ranked)))[:3]
         predictions = ledger.predictions(pick.members)
-        files = predictions.files(self.plan.roster)
+        files = predictions.files(self.plan.truth)
         files |= {name: self.store.read(pick.members[0].run_id, name) for name in TSNE_FILES}
         files["best.yaml"] = exported_yaml(study, pick).encode()
 
@@ -181,7 +181,7 @@ class _StudyRun:
                 raise plots
             self.store.finish_study(study, ledger.trials, files | plots)
 
-        about = study, self.plan.roster, ledger.finished
+        about = study, self.plan.truth, ledger.finished
         self.workers.submit(
             finish, Remote(JOBS, "study_plots"), *about, pick, predictions, first=True
         )
@@ -196,7 +196,7 @@ class _StudyRun:
         return {
             "sweep.yaml": self.config.original_text().encode(),
             "provenance.json": json.dumps(environment, indent=2).encode(),
-            "clips.json": self.plan.roster.model_dump_json().encode(),
+            "clips.json": self.plan.truth.model_dump_json().encode(),
             "cues.csv": frame_text(self.plan.cues).encode(),
             "left_out.csv": csv_text([LeftOut._fields, *self.plan.left_out]).encode(),
         }

@@ -11,7 +11,7 @@ from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 
 from dasuite.evaluation.embedding import embed, embedding_file
-from dasuite.evaluation.predictions import Predictions, Roster
+from dasuite.evaluation.predictions import GroundTruth, Predictions
 from dasuite.memo import shared
 from dasuite.plots.landscape import landscape_figure
 from dasuite.plots.roc import roc_png
@@ -28,18 +28,20 @@ _PASSING_FAULTS = (MemoryError, ImportError, OSError)
 def run_trials(
     study: Study,
     problem: Problem,
-    roster: Shared[Roster],
+    truth: Shared[GroundTruth],
     trials: Sequence[Trial],
     tsne: bool = True,
 ) -> list[Outcome]:
     with _fitting():
-        return [_attempt(study, problem, roster.get(), trial, tsne).packed() for trial in trials]
+        return [_attempt(study, problem, truth.get(), trial, tsne).packed() for trial in trials]
 
 
-def _attempt(study: Study, problem: Problem, roster: Roster, trial: Trial, tsne: bool) -> Outcome:
+def _attempt(
+    study: Study, problem: Problem, truth: GroundTruth, trial: Trial, tsne: bool
+) -> Outcome:
     started = time.perf_counter()
     try:
-        metrics, files, curves = _run(study, problem, roster, trial, tsne)
+        metrics, files, curves = _run(study, problem, truth, trial, tsne)
     except Exception as error:
         failed = trial.model_copy(update={"error": f"{type(error).__name__}: {error}"[:2000]})
         files = {"error.txt": traceback.format_exc().encode()}
@@ -50,36 +52,36 @@ def _attempt(study: Study, problem: Problem, roster: Roster, trial: Trial, tsne:
 
 
 def _run(
-    study: Study, problem: Problem, roster: Roster, trial: Trial, tsne: bool
+    study: Study, problem: Problem, truth: GroundTruth, trial: Trial, tsne: bool
 ) -> tuple[dict[str, float], dict[str, bytes], dict[str, list[float]]]:
     fitted = problem.fit(trial.point)
-    metrics = fitted.predictions.metrics(roster) | fitted.gaps
-    files = fitted.predictions.files(roster)
+    metrics = fitted.predictions.metrics(truth) | fitted.gaps
+    files = fitted.predictions.files(truth)
     title = study.marked(study.trial_name(trial.point))
-    files["roc.png"] = roc_png(title, roster, fitted.predictions, metrics)
+    files["roc.png"] = roc_png(title, truth, fitted.predictions, metrics)
     # One t-SNE serves every k, so its title names only what shapes the features.
     shaping = {p.name for p in problem.recipe.parameters if p.shapes_features}
     title = study.marked(study.trial_name({k: v for k, v in trial.point.items() if k in shaping}))
     features = fitted.source_features, fitted.target_features
     if tsne:
-        files["tsne.png"], files["tsne.csv"] = _tsne_files(*features, roster, study.seed, title)
+        files["tsne.png"], files["tsne.csv"] = _tsne_files(*features, truth, study.seed, title)
     return metrics, files, {name: curve.tolist() for name, curve in fitted.curves.items()}
 
 
 @shared
 def _tsne_files(
-    source: np.ndarray, target: np.ndarray, roster: Roster, seed: int, title: str
+    source: np.ndarray, target: np.ndarray, truth: GroundTruth, seed: int, title: str
 ) -> tuple[bytes, bytes]:
-    embedding = embed(source, target, roster, seed)
-    return png(tsne_figure(title, roster, embedding)), embedding_file(embedding, roster)
+    embedding = embed(source, target, truth, seed)
+    return png(tsne_figure(title, truth, embedding)), embedding_file(embedding, truth)
 
 
 def study_plots(
-    study: Study, roster: Roster, trials: Sequence[Trial], pick: Pick, predictions: Predictions
+    study: Study, truth: GroundTruth, trials: Sequence[Trial], pick: Pick, predictions: Predictions
 ) -> dict[str, bytes]:
     return {
         "landscape.png": png(landscape_figure(study, trials, pick)),
-        "roc.png": roc_png(study.pick_title(pick), roster, predictions, pick.metrics),
+        "roc.png": roc_png(study.pick_title(pick), truth, predictions, pick.metrics),
     }
 
 

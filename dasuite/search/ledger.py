@@ -8,7 +8,7 @@ import numpy as np
 from dasuite.config.sweep import SweepConfig
 from dasuite.errors import InputError
 from dasuite.evaluation.assessment import assess
-from dasuite.evaluation.predictions import FILES, Predictions, Roster, read_probabilities
+from dasuite.evaluation.predictions import FILES, GroundTruth, Predictions, read_probabilities
 from dasuite.evaluation.selection import RULES
 from dasuite.records import Pick, Study, Trial
 from dasuite.space import Space
@@ -33,8 +33,8 @@ class Ledger:
         return build_space(self.config, outline, outline.recipe(self.study.modalities))
 
     @cached_property
-    def roster(self) -> Roster:
-        return Roster.model_validate_json(self.store.read(self.study.run_id, "clips.json"))
+    def truth(self) -> GroundTruth:
+        return GroundTruth.model_validate_json(self.store.read(self.study.run_id, "clips.json"))
 
     @cached_property
     def trials(self) -> list[Trial]:
@@ -90,8 +90,8 @@ class Ledger:
             raise InputError(f"`{rule}` cannot pick in the study {self.study.name!r}: {why}.")
         members = self._chosen(rule)
         predictions = self.predictions(members)
-        metrics = members[0].metrics if len(members) == 1 else predictions.metrics(self.roster)
-        assessment = assess(self.roster, predictions, metrics, self.study.seed)
+        metrics = members[0].metrics if len(members) == 1 else predictions.metrics(self.truth)
+        assessment = assess(self.truth, predictions, metrics, self.study.seed)
         if rule == "oracle":
             peeked = "The oracle read the target's labels, so its intervals and p-values overstate."
             assessment.notices.insert(0, peeked)

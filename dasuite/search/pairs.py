@@ -21,7 +21,7 @@ from dasuite.corpora.views import (
     views_of,
 )
 from dasuite.errors import InputError
-from dasuite.evaluation.predictions import Clips
+from dasuite.evaluation.predictions import Annotations
 from dasuite.features.cues import STAND_IN_NOTICE, cue_of, tracker_of
 from dasuite.features.extractor import Extractor
 from dasuite.methods.frames import Framed, Frames
@@ -42,8 +42,8 @@ class Prepared:
 
     view: View
     inputs: Inputs
-    source: Clips
-    target: Clips
+    source: Annotations
+    target: Annotations
     same_set: bool
     left_out: list[LeftOut]
     notices: list[str]
@@ -151,9 +151,9 @@ class Pair:
         source = of("source")
         return source, source if prepared.same_set else of("target")
 
-    def _clips(self, domain: str, rows: np.ndarray) -> Clips:
+    def _clips(self, domain: str, rows: np.ndarray) -> Annotations:
         corpus = self.corpora[domain]
-        return Clips(
+        return Annotations(
             name=corpus.name,
             ids=[corpus.ids[row] for row in rows],
             speakers=[corpus.speakers[row] for row in rows],
@@ -206,7 +206,7 @@ class Pair:
             notices.append(f"{self.target.name} was filtered by its labels.")
         return notices
 
-    def _shared_speakers(self, ours: Clips, theirs: Clips) -> list[str]:
+    def _shared_speakers(self, ours: Annotations, theirs: Annotations) -> list[str]:
         one_table = self.source.spec.table == self.target.spec.table and self.source.has_speakers
         both = sorted(set(ours.speakers) & set(theirs.speakers)) if one_table else []
         return [f"Source and target share these speakers: {listing(both, 5)}."] if both else []

@@ -17,7 +17,7 @@ from dasuite.corpora.corpus import Corpus, corpus_name
 from dasuite.corpora.views import View, columns_of
 from dasuite.errors import InputError
 from dasuite.evaluation.folds import assign_folds
-from dasuite.evaluation.predictions import Roster
+from dasuite.evaluation.predictions import GroundTruth
 from dasuite.evaluation.transfer import compare_cues
 from dasuite.features.extractor import Extractor
 from dasuite.memo import fingerprint
@@ -35,7 +35,7 @@ from dasuite.workers import Shared, Workers
 class Plan:
     study: Study
     problem: Problem
-    roster: Roster
+    truth: GroundTruth
     space: Space
     budget: int
     view: View
@@ -141,7 +141,7 @@ def _plan(config: SweepConfig, pair: Pair, outline: Outline, ready: _Ready, seed
     data, view = ready.prepared, "+".join(ready.prepared.view)
     recipe = outline.recipe({name: len(columns) for name, columns in data.view.items()}, seed)
     folds = _folds(pair, data.source.codes, data.source.speakers, seed, view)
-    roster = Roster(
+    truth = GroundTruth(
         classes=pair.classes,
         positive=pair.positive,
         source=data.source,
@@ -154,7 +154,7 @@ def _plan(config: SweepConfig, pair: Pair, outline: Outline, ready: _Ready, seed
     space, cuts = _supported(config, outline, asked, recipe.limits(*sizes, training))
     names: dict[str, Any] = {side: corpus.name for side, corpus in pair.corpora.items()}
     own = _own_config(config, pair, outline, recipe)
-    clips = roster.model_dump(exclude={side: {"metadata", "name"} for side in names})
+    clips = truth.model_dump(exclude={side: {"metadata", "name"} for side in names})
     study = Study(
         name=f"{outline.method} {view}" + (" late" if outline.late else ""),
         key=fingerprint(
@@ -180,7 +180,7 @@ def _plan(config: SweepConfig, pair: Pair, outline: Outline, ready: _Ready, seed
     frames = ready.frames.get(tuple(recipe.framed_views(asked)))
     problem = Problem(ready.inputs, frames, folds, data.same_set, recipe)
     return Plan(
-        study, problem, roster, space, budget, data.view, pair.extraction, data.left_out, ready.cues
+        study, problem, truth, space, budget, data.view, pair.extraction, data.left_out, ready.cues
     )
 
 

@@ -4,15 +4,15 @@ from collections import Counter
 
 import pandas as pd
 
-from dasuite.evaluation.predictions import Clips
+from dasuite.evaluation.predictions import Annotations
 from dasuite.search.plan import Plan
 from dasuite.text import counted, listing
 
 
 def corpus_lines(plans: list[Plan]) -> list[str]:
     """For each corpus, the clips of the study that has most of them."""
-    fullest: dict[str, tuple[Clips, list[str]]] = {}
-    every = ((own, p.roster.classes) for p in plans for own in (p.roster.source, p.roster.target))
+    fullest: dict[str, tuple[Annotations, list[str]]] = {}
+    every = ((own, p.truth.classes) for p in plans for own in (p.truth.source, p.truth.target))
     for clips, classes in every:
         if clips.name not in fullest or len(clips.ids) > len(fullest[clips.name][0].ids):
             fullest[clips.name] = clips, [*classes, "unlabelled"]
@@ -27,9 +27,9 @@ def plan_table(plans: list[Plan]) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "study": plan.study.marked(plan.study.name),
-            "source/n": len(plan.roster.source.ids),
-            "target/n": len(plan.roster.target.ids),
-            "classes": len(plan.roster.classes),
+            "source/n": len(plan.truth.source.ids),
+            "target/n": len(plan.truth.target.ids),
+            "classes": len(plan.truth.classes),
             "features": sum(plan.study.modalities.values()),
             "searched": " ".join(plan.space.searched),
             "search": "grid" if plan.space.size <= plan.budget else "TPE",

@@ -73,7 +73,7 @@ def memory() -> None:
         study = {"method": "dann", "view": "audio+visual", "params": params}
         config = {"name": "memory", "source": source, "target": target, "studies": study}
         [plan] = plan_sweep(dasuite.SweepConfig.load(config), workers, Reporter(quiet=True))
-        about = plan.study, plan.problem, workers.share(plan.roster)
+        about = plan.study, plan.problem, workers.share(plan.truth)
         for count, point in enumerate(np.random.default_rng(0).permutation(list(plan.space)), 1):
             run = Remote("dasuite.search.jobs", "run_trials")
             [outcome] = workers.run(run, *about, [Trial(point=point)])

@@ -41,4 +41,4 @@ def arrays_of(pair: dict[str, Any], view: str) -> tuple[Any, ...]:
     with Workers() as workers:
         [plan] = plan_sweep(config, workers, Reporter(quiet=True))
         name = f"{plan.study.source} → {plan.study.target}"
-        return name, *plan.problem.arrays(), plan.roster.target.codes
+        return name, *plan.problem.arrays(), plan.truth.target.codes

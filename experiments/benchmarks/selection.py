@@ -14,7 +14,7 @@ from real_pairs import real_pairs
 from dasuite import SweepConfig
 from dasuite.console import Reporter
 from dasuite.evaluation.metrics import uar
-from dasuite.evaluation.predictions import Predictions, Roster
+from dasuite.evaluation.predictions import GroundTruth, Predictions
 from dasuite.evaluation.selection import CIRCULAR, RULES
 from dasuite.search.plan import plan_sweep
 from dasuite.search.problem import Fitted, Problem
@@ -58,20 +58,20 @@ def skada_scores(fitted: Fitted, problem: Problem, k: int) -> dict[str, float]:
     return scores(on_target, every, every) | pd.DataFrame(folds).mean().to_dict()
 
 
-def target_uars(problem: Problem, roster: Roster, points: list[Point]) -> dict[str, float]:
+def target_uars(problem: Problem, truth: GroundTruth, points: list[Point]) -> dict[str, float]:
     """The target UAR of each rule's pick. skada's scorers are slow, and run for one seed."""
     warnings.simplefilter("ignore")
     trials, scores, peers = [], [], []
     for point in points:
         fitted = problem.fit(point)
         trials.append(fitted.predictions)
-        scores.append(fitted.predictions.metrics(roster) | {CIRCULAR: problem.circular(point)})
+        scores.append(fitted.predictions.metrics(truth) | {CIRCULAR: problem.circular(point)})
         if problem.recipe.seed == SEEDS[0]:
             peers.append(skada_scores(fitted, problem, int(point["k"])))
     picks = {name: rule(scores, lambda place: trials[place].target) for name, rule in RULES.items()}
     picks |= {f"skada {name}": [own.idxmax()] for name, own in pd.DataFrame(peers).items()}
     answers = {name: Predictions.mean([trials[p] for p in own]) for name, own in picks.items()}
-    found = {name: uar(roster.target.codes, own.target.argmax(1)) for name, own in answers.items()}
+    found = {name: uar(truth.target.codes, own.target.argmax(1)) for name, own in answers.items()}
     return found | {"a trial at random": float(np.mean([own["target/uar"] for own in scores]))}
 
 
@@ -87,7 +87,7 @@ def main() -> None:
             study = family, plan.study.source, plan.study.target, plan.study.view
             points = sorted(plan.space, key=plan.space.complexity)
             workers.submit(
-                study, Remote("selection", "target_uars"), plan.problem, plan.roster, points
+                study, Remote("selection", "target_uars"), plan.problem, plan.truth, points
             )
         studies, rows = zip(*workers.results(), strict=True)
     uars = 100 * pd.DataFrame(rows, pd.MultiIndex.from_tuples(studies))
