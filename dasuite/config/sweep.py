@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import yaml
 from pydantic import Field, PrivateAttr, ValidationError, field_validator, model_validator
@@ -55,6 +55,7 @@ class SweepConfig(Model):
     folds: int = Field(default=3, ge=2)
     seed: OneOrMore[Annotated[int, Field(ge=0, lt=2**31)]] = Field(default=[0], min_length=1)
     clips: OneOrMore[str] = Field(default=["each"], min_length=1)
+    speakers: OneOrMore[Literal["independent", "shared"]] = Field(default_factory=list)
     features: OneOrMore[str] = Field(default_factory=list)
     ignore: OneOrMore[str] = Field(default_factory=list)
     extraction: Extraction = Field(default_factory=Extraction)
@@ -148,7 +149,8 @@ class SweepConfig(Model):
             data[side] = _single(list(map(_shortest, data[side])))
         for pair in data.get("pairs", ()):
             pair |= {side: _shortest(spec) for side, spec in pair.items()}
-        data["seed"] = _single(data["seed"])
+        for key in data.keys() & {"seed", "speakers"}:
+            data[key] = _single(data[key])
         for study in data["studies"]:
             study |= {"view": _single(study["view"])} if "view" in study else {}
         return yaml.safe_dump(data, sort_keys=False, allow_unicode=True, default_flow_style=None)

@@ -57,6 +57,11 @@ class Corpus:
         return [(table.path, row) for table in self.tables for row in table.rows]
 
     @cached_property
+    def table_index(self) -> np.ndarray:
+        """Which of the pooled tables each clip came from."""
+        return np.repeat(range(len(self.tables)), [len(table.rows) for table in self.tables])
+
+    @cached_property
     def speakers(self) -> list[str]:
         """A clip without a speaker is its own. Names count within their own table."""
         columns = []

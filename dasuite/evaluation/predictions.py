@@ -25,6 +25,7 @@ class Annotations(BaseModel):
     speakers: list[str]
     labels: list[int]
     metadata: dict[str, list[str]] = Field(default_factory=dict)
+    speakers_known: bool = True  # False for recordings that name no speakers
 
     @cached_property
     def codes(self) -> np.ndarray:

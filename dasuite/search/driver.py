@@ -13,11 +13,11 @@ from cachetools import LRUCache
 
 from dasuite.config.sweep import SweepConfig
 from dasuite.console import Reporter
+from dasuite.corpora.pair import LeftOut
 from dasuite.evaluation.selection import CIRCULAR
 from dasuite.records import Outcome, Trial
 from dasuite.search.best import exported_yaml
 from dasuite.search.ledger import Ledger
-from dasuite.search.pairs import LeftOut
 from dasuite.search.plan import Plan
 from dasuite.search.problem import Problem
 from dasuite.search.sampler import next_trials

@@ -14,6 +14,7 @@ from dasuite.config.extraction import Extraction
 from dasuite.config.sweep import SweepConfig
 from dasuite.console import Reporter
 from dasuite.corpora.corpus import Corpus, corpus_name
+from dasuite.corpora.pair import CorpusPair, LeftOut, ViewData
 from dasuite.corpora.views import View, columns_of
 from dasuite.errors import InputError
 from dasuite.evaluation.folds import assign_folds
@@ -21,10 +22,10 @@ from dasuite.evaluation.predictions import GroundTruth
 from dasuite.evaluation.transfer import compare_cues
 from dasuite.features.extractor import Extractor
 from dasuite.memo import fingerprint
+from dasuite.methods.frames import Framed
 from dasuite.methods.recipe import Recipe
 from dasuite.records import FORMAT, Study
 from dasuite.search.outline import MAX_STUDIES, Outline, build_space, checked, outlines
-from dasuite.search.pairs import LeftOut, Pair, Prepared
 from dasuite.search.problem import BothFrames, Inputs, Problem
 from dasuite.space import Space
 from dasuite.text import name_key
@@ -55,7 +56,7 @@ def plan_sweep(config: SweepConfig, workers: Workers, reporter: Reporter) -> lis
     if len(asked) * pairs * len(config.seed) > MAX_STUDIES:
         raise config.error(["studies"], f"the sweep exceeds the limit of {MAX_STUDIES:,} studies.")
     work = []
-    for pair in _pairs(config):
+    for pair in _pairs(config, [outline.view for outline in asked]):
         views = [pair.view(outline.view, [*outline.place, "view"]) for outline in asked]
         for outline in asked:
             for name, corpus in itertools.product(_framed(config, outline), pair.corpora.values()):
@@ -71,10 +72,13 @@ def plan_sweep(config: SweepConfig, workers: Workers, reporter: Reporter) -> lis
         ready: dict[str, _Ready] = {}
         for outline, view in zip(asked, views, strict=True):
             if (name := "+".join(view)) not in ready:
-                ready[name] = _Ready.of(pair.prepare(view, alongside), workers)
+                ready[name] = _Ready.of(pair.select(view, alongside), workers)
             data, framed = ready[name], tuple(_framed(config, outline))
             if framed and framed not in data.frames:
-                data.frames[framed] = workers.share(pair.frames(data.prepared, framed, extractor))
+                sides = ["source"] if data.prepared.same_rows else ["source", "target"]
+                found = (pair.frames(data.prepared, framed, extractor, side) for side in sides)
+                frames = [Framed.of(None, **clips).frames for clips in found]
+                data.frames[framed] = workers.share((frames[0], frames[-1]))
             plans += [_plan(own, pair, outline, data, s) for s in dict.fromkeys(config.seed)]
     _tell_apart(plans)
     if any(plan.problem.frames for plan in plans):
@@ -82,17 +86,17 @@ def plan_sweep(config: SweepConfig, workers: Workers, reporter: Reporter) -> lis
     return plans
 
 
-def _pairs(config: SweepConfig) -> list[Pair]:
+def _pairs(config: SweepConfig, views: list[str]) -> list[CorpusPair]:
     specs = config.corpora
     opened = {repr(spec): spec for spec in specs}
     corpora = {key: Corpus.open(spec, corpus_name(spec, specs)) for key, spec in opened.items()}
     return [
-        Pair(config, corpora[repr(source)], corpora[repr(target)])
+        CorpusPair(config, corpora[repr(source)], corpora[repr(target)], views)
         for source, target in config.corpus_pairs()
     ]
 
 
-def _alongside(config: SweepConfig, pair: Pair, views: list[View]) -> list[View]:
+def _alongside(config: SweepConfig, pair: CorpusPair, views: list[View]) -> list[View]:
     """The views that a clip must also have, to be in any study."""
     asked = [name_key(name) for name in config.clips]
     if asked == ["each"]:
@@ -109,19 +113,19 @@ def _alongside(config: SweepConfig, pair: Pair, views: list[View]) -> list[View]
 class _Ready:
     """A prepared view whose arrays have gone to the workers."""
 
-    prepared: Prepared
+    prepared: ViewData
     inputs: Shared[Inputs]
     digest: str
     cues: pd.DataFrame
     frames: dict[tuple[str, ...], Shared[BothFrames]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, prepared: Prepared, workers: Workers) -> "_Ready":
-        digest = fingerprint(*prepared.inputs, prepared.view)
-        light = replace(prepared, inputs=Inputs(*(np.empty(0),) * 3))
-        source, _, target = prepared.inputs
-        cues = compare_cues(source, target, columns_of(prepared.view))
-        return cls(light, workers.share(prepared.inputs), digest, cues)
+    def of(cls, prepared: ViewData, workers: Workers) -> "_Ready":
+        inputs = Inputs(prepared.X_source, prepared.source.codes, prepared.X_target)
+        digest = fingerprint(*inputs, prepared.view)
+        light = replace(prepared, X_source=np.empty(0), X_target=np.empty(0))
+        cues = compare_cues(inputs.source, inputs.target, columns_of(prepared.view))
+        return cls(light, workers.share(inputs), digest, cues)
 
 
 def _framed(config: SweepConfig, outline: Outline) -> list[str]:
@@ -129,7 +133,9 @@ def _framed(config: SweepConfig, outline: Outline) -> list[str]:
     return recipe.framed_views(build_space(config, outline, recipe))
 
 
-def _folds(pair: Pair, labels: np.ndarray, speakers: list[str], seed: int, view: str) -> np.ndarray:
+def _folds(
+    pair: CorpusPair, labels: np.ndarray, speakers: list[str], seed: int, view: str
+) -> np.ndarray:
     try:
         return assign_folds(labels, speakers, pair.classes, pair.config.folds, seed)
     except ValueError as error:
@@ -137,7 +143,9 @@ def _folds(pair: Pair, labels: np.ndarray, speakers: list[str], seed: int, view:
         raise InputError(f"{pair.source.files}{among}: {error}") from error
 
 
-def _plan(config: SweepConfig, pair: Pair, outline: Outline, ready: _Ready, seed: int) -> Plan:
+def _plan(
+    config: SweepConfig, pair: CorpusPair, outline: Outline, ready: _Ready, seed: int
+) -> Plan:
     data, view = ready.prepared, "+".join(ready.prepared.view)
     recipe = outline.recipe({name: len(columns) for name, columns in data.view.items()}, seed)
     folds = _folds(pair, data.source.codes, data.source.speakers, seed, view)
@@ -150,11 +158,13 @@ def _plan(config: SweepConfig, pair: Pair, outline: Outline, ready: _Ready, seed
     )
     asked = build_space(config, outline, recipe)
     training = len(folds) - int(np.bincount(folds).max())
-    sizes = (training, training) if data.same_set else (len(folds), len(data.target.ids))
+    sizes = (training, training) if data.same_rows else (len(folds), len(data.target.ids))
     space, cuts = _supported(config, outline, asked, recipe.limits(*sizes, training))
     names: dict[str, Any] = {side: corpus.name for side, corpus in pair.corpora.items()}
     own = _own_config(config, pair, outline, recipe)
-    clips = truth.model_dump(exclude={side: {"metadata", "name"} for side in names})
+    clips = truth.model_dump(
+        exclude={side: {"metadata", "name", "speakers_known"} for side in names}
+    )
     study = Study(
         name=f"{outline.method} {view}" + (" late" if outline.late else ""),
         key=fingerprint(
@@ -166,7 +176,7 @@ def _plan(config: SweepConfig, pair: Pair, outline: Outline, ready: _Ready, seed
         view=view,
         modalities=dict(recipe.modalities),
         late=outline.late,
-        same_set=data.same_set,
+        same_set=data.same_rows,
         seed=seed,
         classes=pair.classes,
         filtered_by_label=pair.target.filtered_by_label,
@@ -178,13 +188,15 @@ def _plan(config: SweepConfig, pair: Pair, outline: Outline, ready: _Ready, seed
     )
     budget = len(space.members) or outline.spec.trials or recipe.estimator.budget
     frames = ready.frames.get(tuple(recipe.framed_views(asked)))
-    problem = Problem(ready.inputs, frames, folds, data.same_set, recipe)
+    problem = Problem(ready.inputs, frames, folds, data.same_rows, recipe)
     return Plan(
         study, problem, truth, space, budget, data.view, pair.extraction, data.left_out, ready.cues
     )
 
 
-def _own_config(config: SweepConfig, pair: Pair, outline: Outline, recipe: Recipe) -> SweepConfig:
+def _own_config(
+    config: SweepConfig, pair: CorpusPair, outline: Outline, recipe: Recipe
+) -> SweepConfig:
     """A sweep of this study alone."""
     is_joined = recipe.estimator.fuses_late and len(recipe.modalities) > 1
     fusion = {"fusion": "late" if outline.late else "early"} if is_joined else {}

@@ -1,7 +1,7 @@
 """A source and a target made ready for a study: checked, extracted, and cut to usable clips."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -24,9 +24,6 @@ from dasuite.errors import InputError
 from dasuite.evaluation.predictions import Annotations
 from dasuite.features.cues import STAND_IN_NOTICE, cue_of, tracker_of
 from dasuite.features.extractor import Extractor
-from dasuite.methods.frames import Framed, Frames
-from dasuite.search.outline import outlines
-from dasuite.search.problem import BothFrames, Inputs
 from dasuite.text import counted, find_name, listing, nearest_hint, unknown
 
 
@@ -37,29 +34,54 @@ class LeftOut(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Prepared:
-    """One view of a pair, with the clips that have it."""
+class ViewData:
+    """One view of a source and a target, as arrays.
+
+    Attributes
+    ----------
+    view : dict of str to list of str
+        The names of the feature columns, by modality.
+    X_source, X_target : ndarray of shape (n_clips, n_features)
+    source, target : Annotations
+        The id, speaker and label of each row.
+    source_corpora, target_corpora : ndarray of int
+        Which of the pooled tables each row came from.
+    same_rows : bool
+        Whether the target is the source, row for row.
+    shared_speakers : bool
+        Whether the rows differ but the people do not, as `speakers: shared` allows.
+    left_out : list of LeftOut
+    notices : list of str
+    index : dict of str to ndarray of int
+        For "source" and "target", each row's position in its corpus.
+    """
 
     view: View
-    inputs: Inputs
+    X_source: np.ndarray
+    X_target: np.ndarray
     source: Annotations
     target: Annotations
-    same_set: bool
+    source_corpora: np.ndarray
+    target_corpora: np.ndarray
+    same_rows: bool
+    shared_speakers: bool
     left_out: list[LeftOut]
     notices: list[str]
-    kept: dict[str, np.ndarray]
+    index: dict[str, np.ndarray]
 
 
-class Pair:
+class CorpusPair:
     """Making one checks all that can be checked without opening a recording."""
 
-    def __init__(self, config: SweepConfig, source: Corpus, target: Corpus) -> None:
+    def __init__(
+        self, config: SweepConfig, source: Corpus, target: Corpus, views: Sequence[str]
+    ) -> None:
         self.config, self.source, self.target = config, source, target
         self.classes = source.classes()
         self.codes = {"source": source.codes(self.classes), "target": target.codes(self.classes)}
         self.positive = self._positive()
         self.extraction = common_extraction([source, target], config.extraction)
-        self._check_features()
+        self._check_features(views)
         self._columns: dict[str, None] = {}
         self._features: dict[str, Features] = {}
         if config.select == "oracle" and self.codes["target"].max() < 0:
@@ -95,7 +117,7 @@ class Pair:
         for domain, corpus in self.corpora.items():
             self._features[domain] = corpus.features(list(self._columns), extractor)
 
-    def prepare(self, view: View, alongside: Sequence[View]) -> Prepared:
+    def select(self, view: View, alongside: Sequence[View]) -> ViewData:
         """Keep the clips that have `view`, and every view `alongside` it."""
         name, notices = "+".join(view), self._notices()
         if tracker_of(columns_of(view)) == "mediapipe":
@@ -132,24 +154,34 @@ class Pair:
         if order is not None:
             kept["target"], target = kept["target"][order], source
             notices.append(
-                "Source and target are the same clips, so each fold in turn is the target. "
-                "A setting picked on those folds scores optimistically."
+                "Source and target are the same clips, so each fold in turn is the target."
             )
         else:
             self._refuse_overlap(source, target, kept)
         ours, theirs = (self._clips(domain, rows) for domain, rows in kept.items())
         if order is None:
             notices += self._shared_speakers(ours, theirs)
-        inputs = Inputs(source, self.codes["source"][kept["source"]], target)
-        return Prepared(view, inputs, ours, theirs, order is not None, left_out, notices, kept)
+        return ViewData(
+            view=view,
+            X_source=source,
+            X_target=target,
+            source=ours,
+            target=theirs,
+            source_corpora=self.source.table_index[kept["source"]],
+            target_corpora=self.target.table_index[kept["target"]],
+            same_rows=order is not None,
+            shared_speakers=False,
+            left_out=left_out,
+            notices=notices,
+            index=kept,
+        )
 
-    def frames(self, prepared: Prepared, views: Sequence[str], extractor: Extractor) -> BothFrames:
-        def of(domain: str) -> Frames:
-            found = self.corpora[domain].frames(views, prepared.kept[domain].tolist(), extractor)
-            return Framed.of(None, **found).frames
-
-        source = of("source")
-        return source, source if prepared.same_set else of("target")
+    def frames(
+        self, data: ViewData, views: Sequence[str], extractor: Extractor, side: str
+    ) -> dict[str, Iterator[dict[str, np.ndarray]]]:
+        """For each view, the frames of each row of the "source" or the "target"."""
+        side = "source" if data.same_rows else side
+        return self.corpora[side].frames(views, data.index[side].tolist(), extractor)
 
     def _clips(self, domain: str, rows: np.ndarray) -> Annotations:
         corpus = self.corpora[domain]
@@ -172,9 +204,9 @@ class Pair:
             raise self.config.error(["positive"], cause)
         return self.classes.index(name)
 
-    def _check_features(self) -> None:
+    def _check_features(self, views: Sequence[str]) -> None:
         config = self.config
-        asked = [part for outline in outlines(config) for part in parts_of(outline.view)]
+        asked = [part for view in views for part in parts_of(view)]
         names = self.source.feature_names(config.extraction, asked)
         for pattern in config.features:
             if not matching(names, pattern):
