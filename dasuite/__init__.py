@@ -1,11 +1,12 @@
 """A workbench for unsupervised domain adaptation."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
 __version__ = "0.1.0"
 
+# Nothing is imported here, since `python -m dasuite` still has the current folder on its path.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from dasuite.api.recordings import extract as extract
     from dasuite.api.recordings import frames as frames
     from dasuite.api.recordings import scan as scan
@@ -32,7 +33,9 @@ _HOMES = {
 __all__ = list(_HOMES)
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> "Any":
+    from importlib import import_module
+
     if name not in _HOMES:
         raise AttributeError(f"module 'dasuite' has no attribute {name!r}")
     return getattr(import_module(f"dasuite.{_HOMES[name]}"), name)

@@ -29,7 +29,7 @@ Output = Annotated[Path, typer.Option("--output", "-o", help="The file to write.
 Corpus = Annotated[Path, typer.Argument(help="A corpus table.")]
 Name = Annotated[str, typer.Argument(help="The sweep's name.")]
 WorkerCount = Annotated[
-    int | None, typer.Option(min=1, help="Processes to use. Default: one a core.")
+    int | None, typer.Option(min=0, help="Processes to use; 0 is this one. Default: one a core.")
 ]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler whose workers to use.")

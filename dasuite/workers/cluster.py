@@ -76,9 +76,6 @@ class Cluster:
     def use_gpus(self, count: Callable[[], int]) -> None:
         """A cluster's worker always uses the GPU that it was given."""
 
-    def restart(self) -> None:
-        raise self._lost()
-
     def close(self) -> None:
         with contextlib.suppress(OSError), self._connected():
             self._clear_shelves()

@@ -10,6 +10,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import IO, Any, Generic, TypeVar
 
+import cloudpickle
+
 T = TypeVar("T")
 
 ROLE = "DASUITE_WORKER"  # a worker's environment says "cpu" or "gpu" under this name
@@ -48,14 +50,14 @@ class Shared(Generic[T]):
     key: str
 
     def get(self) -> T:
-        return _load(self)
+        return load(self)
 
     def file(self) -> Path:
         return Path(self.key)
 
 
 @functools.lru_cache(maxsize=6)
-def _load(shared: Shared[Any]) -> Any:
+def load(shared: Shared[Any]) -> Any:
     """Arrays are mapped, so that the workers of one machine hold them once between them."""
     with shared.file().open("rb") as file:
         pickled, sizes = pickle.load(file)
@@ -71,7 +73,7 @@ def _load(shared: Shared[Any]) -> Any:
 def dump(data: Any, file: IO[bytes]) -> None:
     """What `Shared` reads: a pickle, and then its arrays' own bytes."""
     buffers: list[pickle.PickleBuffer] = []
-    pickled = pickle.dumps(data, 5, buffer_callback=buffers.append)
+    pickled = cloudpickle.dumps(data, 5, buffer_callback=buffers.append)
     pickle.dump((pickled, [buffer.raw().nbytes for buffer in buffers]), file)
     for buffer in buffers:
         file.write(bytes(-file.tell() % _ALIGNMENT))

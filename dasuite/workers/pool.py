@@ -1,88 +1,155 @@
-"""Workers as processes on this machine."""
+"""Workers on this machine.
 
+Each process has pipes of its own. In `ProcessPoolExecutor` and loky all workers answer through
+one pipe, and the pool waits for ever when one of them dies halfway through an answer.
+"""
+
+import contextlib
 import os
-import shutil
-import signal
+import pickle
+import subprocess
+import sys
 import tempfile
 import threading
-import time
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
-from pathlib import Path
+from concurrent.futures import Future
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
+import cloudpickle
 import loky
 import psutil
+from threadpoolctl import threadpool_limits
 
-from dasuite.workers.handles import Shared, become_worker, dump
+from dasuite.workers.handles import Shared, WorkerDied, dump, load
+from dasuite.workers.process import send
 
 T = TypeVar("T")
+_Jobs = SimpleQueue[tuple[bytes, Future[Any]] | None]
 
 _BYTES_A_WORKER = 1.5 * 2**30
-_MOST_WORKERS = 61  # Windows's limit, and more than one driver can feed
+_MOST_WORKERS = 61  # One driver cannot feed more.
+# A worker imports from the driver's path and nowhere else. Ctrl-C is the driver's to handle.
+_START = (
+    "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); sys.path[:] = sys.argv[3:]; "
+    "from dasuite.workers.process import serve; serve(*sys.argv[1:3])"
+)
 
 
-class Pool:
-    def __init__(self, count: int | None) -> None:
-        fit_in_memory = int(psutil.virtual_memory().available // _BYTES_A_WORKER)
-        self.count = count or max(1, min(loky.cpu_count(), fit_in_memory, _MOST_WORKERS))
-        self._asked, self._role = count, "cpu"
-        self._folder = Path(tempfile.mkdtemp(prefix="dasuite-"))
-        self._processes: ProcessPoolExecutor | None = None
+class InProcess:
+    """Runs each job at once in this process, on one thread as a worker would."""
+
+    count = 1
+
+    def __init__(self) -> None:
+        self._folder = tempfile.TemporaryDirectory(prefix="dasuite-", ignore_cleanup_errors=True)
 
     def submit(self, call: Callable[[], Any]) -> Future[Any]:
-        if self._processes is None:
-            # loky's processes start fresh, on every system, and without importing the user's
-            # script again. So an unguarded script or a notebook works.
-            self._processes = ProcessPoolExecutor(
-                self.count,
-                loky.backend.get_context("loky"),
-                initializer=_prepare_worker,
-                initargs=(os.getpid(), self._folder, self._role),
-            )
+        import sklearn  # noqa: F401  (The limit reaches only libraries that are loaded already.)
+
+        answer: Future[Any] = Future()
         try:
-            return self._processes.submit(call)
-        except BrokenExecutor as error:
-            failed: Future[Any] = Future()
-            failed.set_exception(error)
-            return failed
+            with threadpool_limits(1):
+                answer.set_result(call())
+        except Exception as error:
+            answer.set_exception(error)
+        return answer
 
     def share(self, data: T) -> Shared[T]:
-        with tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as file:
+        with tempfile.NamedTemporaryFile(dir=self._folder.name, delete=False) as file:
             dump(data, file)
         return Shared(file.name)
 
     def use_gpus(self, count: Callable[[], int]) -> None:
-        """Where there are GPUs, go on with one worker each."""
-        if self._role == "cpu" and (gpus := count()):
-            self.restart()
-            self._role, self.count = "gpu", self._asked or gpus
-
-    def restart(self) -> None:
-        if self._processes is not None:
-            # Workers hold nothing of value, and a trial may run for minutes.
-            for process in list(self._processes._processes.values()):
-                process.terminate()
-            self._processes.shutdown(cancel_futures=True)
-        self._processes = None
+        """The user's process keeps its own choice of devices."""
 
     def close(self) -> None:
-        self.restart()
-        shutil.rmtree(self._folder, ignore_errors=True)
+        load.cache_clear()
+        self._folder.cleanup()
 
 
-def _prepare_worker(driver_pid: int, folder: Path, role: str) -> None:
-    become_worker(role)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_end_with_driver, args=(driver_pid, folder), daemon=True).start()
+class Pool(InProcess):
+    """Runs jobs in `count` processes, by default as many as the cores and the memory allow."""
+
+    def __init__(self, count: int | None) -> None:
+        super().__init__()
+        self._asked = count
+        fit_in_memory = int(psutil.virtual_memory().available // _BYTES_A_WORKER)
+        self._start(count or max(1, min(loky.cpu_count(), fit_in_memory, _MOST_WORKERS)), "cpu")
+
+    def submit(self, call: Callable[[], Any]) -> Future[Any]:
+        answer: Future[Any] = Future()
+        self._jobs.put((cloudpickle.dumps(call), answer))
+        return answer
+
+    def use_gpus(self, count: Callable[[], int]) -> None:
+        """Where there are GPUs, go on with one worker each."""
+        if self._role == "cpu" and (gpus := count()):
+            self._stop()
+            self._start(self._asked or gpus, "gpu")
+
+    def close(self) -> None:
+        self._stop()
+        super().close()
+
+    def _start(self, count: int, role: str) -> None:
+        self.count, self._role, self._jobs = count, role, _Jobs()
+        command = [sys.executable, "-c", _START, role, self._folder.name]
+        command += map(os.path.abspath, sys.path)
+        self._workers = [_Worker(command, self._jobs) for _ in range(count)]
+
+    def _stop(self) -> None:
+        for worker in self._workers:
+            worker.stop()
+        for _ in self._workers:
+            self._jobs.put(None)
 
 
-def _end_with_driver(driver_pid: int, folder: Path) -> None:
-    try:
-        driver = psutil.Process(driver_pid)
-        while driver.is_running() and driver.status() != psutil.STATUS_ZOMBIE:
-            time.sleep(0.5)
-    except psutil.NoSuchProcess:
-        pass
-    shutil.rmtree(folder, ignore_errors=True)
-    os._exit(1)
+class _Worker:
+    """A thread that hands jobs to one process, which it starts when needed and after a death."""
+
+    def __init__(self, command: list[str], jobs: _Jobs) -> None:
+        self._command, self._stopped, self._lock = command, False, threading.Lock()
+        self._process: Any = None
+        threading.Thread(target=self._work, args=(jobs,), daemon=True).start()
+
+    def stop(self) -> None:
+        """Kill the process, which holds nothing of value and may be minutes from an answer."""
+        with self._lock:
+            self._stopped = True
+            if self._process:
+                self._process.kill()
+                self._process.wait()
+
+    def _work(self, jobs: _Jobs) -> None:
+        for job, answer in iter(jobs.get, None):
+            try:
+                result, error = pickle.loads(self._exchange(job))
+            except Exception as failure:
+                result, error = None, failure
+            answer.set_exception(error) if error else answer.set_result(result)
+        self._discard()
+
+    def _exchange(self, job: bytes) -> bytes:
+        with self._lock:
+            if self._stopped:
+                raise WorkerDied
+            if not self._process or self._process.poll() is not None:
+                self._discard()
+                # The variable keeps the current folder off the path, in the worker's children too.
+                environment = os.environ | {"PYTHONSAFEPATH": "1"}
+                self._process = subprocess.Popen(
+                    self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
+                )
+        try:
+            send(job, self._process.stdin)
+            return pickle.load(self._process.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            self._discard()
+            raise WorkerDied from None
+
+    def _discard(self) -> None:
+        if self._process:
+            # Leaving the `with` closes the pipes and waits for the process.
+            with contextlib.suppress(OSError), self._process:
+                self._process.kill()

@@ -3,21 +3,23 @@
 import functools
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from dasuite.console import Reporter
 from dasuite.errors import InputError, require_extra
 from dasuite.workers.handles import Remote, Shared, WorkerDied, load_module
-from dasuite.workers.pool import Pool
+from dasuite.workers.pool import InProcess, Pool
 
 if TYPE_CHECKING:
     from dasuite.workers.cluster import Cluster
 
 T = TypeVar("T")
 
-_SECONDS_BETWEEN_LOOKS = 2  # for workers that have joined
+_SECONDS_BETWEEN_LOOKS = 2  # Workers may have joined a cluster meanwhile.
+# A short queue keeps workers busy while the driver records, and bounds the unread answers.
+_JOBS_A_WORKER = 3
 
 
 @dataclass
@@ -28,14 +30,27 @@ class _Job:
 
 
 class Workers:
-    """`count` single-threaded processes here or, with a `scheduler`, those of a Dask cluster."""
+    """A queue of jobs, and the single-threaded processes that run them.
+
+    Jobs, their answers and shared data travel by cloudpickle.
+
+    Parameters
+    ----------
+    count : int, optional
+        The number of processes on this machine, by default one a core. With 0, jobs run in this
+        process, where a debugger can follow them.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers are used instead.
+    """
 
     def __init__(self, count: int | None = None, scheduler: str | None = None) -> None:
-        if count is not None and count < 1:
-            raise InputError(f"workers must be 1 or more, got {count}.")
-        if count and scheduler:
+        if count is not None and count < 0:
+            raise InputError(f"workers must be 0 or more, got {count}.")
+        if count is not None and scheduler:
             raise InputError("Give workers or a scheduler, not both: a cluster has its own.")
-        self._crew: Pool | Cluster = _cluster(scheduler) if scheduler else Pool(count)
+        self._executor: InProcess | Cluster = (
+            _cluster(scheduler) if scheduler else InProcess() if count == 0 else Pool(count)
+        )
         self._waiting: deque[_Job] = deque()
         self._running: dict[Future[Any], _Job] = {}
 
@@ -43,23 +58,30 @@ class Workers:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._crew.close()
+        self._executor.close()
 
     @property
     def count(self) -> int:
-        return self._crew.count
+        return self._executor.count
+
+    @property
+    def has_room(self) -> bool:
+        """Whether it takes more jobs to keep the workers busy."""
+        return len(self._waiting) + len(self._running) < _JOBS_A_WORKER * self.count
 
     def warm_up(self, module: str, most: int = 1) -> None:
         """Have workers import `module` while the driver does its own start-up."""
         for _ in range(min(most, self.count)):
-            self._crew.submit(functools.partial(load_module, module))
+            self._executor.submit(functools.partial(load_module, module))
 
     def use_gpus(self) -> None:
         """Call it while no job is queued."""
-        self._crew.use_gpus(lambda: self.run(Remote("dasuite.methods.neural.devices", "gpu_count")))
+        self._executor.use_gpus(
+            lambda: self.run(Remote("dasuite.methods.neural.devices", "gpu_count"))
+        )
 
     def share(self, data: T) -> Shared[T]:
-        return self._crew.share(data)
+        return self._executor.share(data)
 
     def submit(
         self, tag: Any, function: Callable[..., Any], *args: Any, first: bool = False
@@ -72,23 +94,20 @@ class Workers:
     def results(self) -> Iterator[tuple[Any, Any]]:
         """Yield `(tag, answer)` as jobs end, those submitted meanwhile included.
 
-        When a worker dies, the jobs then running are run again one at a time. The answer of one
-        that kills its worker again is a `WorkerDied`.
+        A job whose worker dies is run again with no other beside it, as memory may have run out.
+        If it kills its worker again, its answer is a `WorkerDied`.
         """
         while self._waiting or self._running:
             self._fill()
             done, _ = wait(self._running, _SECONDS_BETWEEN_LOOKS, FIRST_COMPLETED)
             for future in done:
-                if not isinstance(future.exception(), BrokenExecutor):
-                    yield self._running.pop(future).tag, future.result()
-            if any(future in self._running for future in done):
-                lost, self._running = list(self._running.values()), {}
-                self._crew.restart()
-                for job in reversed(lost):
-                    if job.suspect:
-                        yield job.tag, WorkerDied()
-                    else:
-                        self._waiting.appendleft(_Job(job.call, job.tag, suspect=True))
+                job = self._running.pop(future)
+                if not isinstance(future.exception(), WorkerDied):
+                    yield job.tag, future.result()
+                elif job.suspect:
+                    yield job.tag, WorkerDied()
+                else:
+                    self._waiting.appendleft(_Job(job.call, job.tag, suspect=True))
 
     def run(self, function: Callable[..., T], *args: Any) -> T:
         """Run one job while no other is queued."""
@@ -99,12 +118,11 @@ class Workers:
         return answer
 
     def _fill(self) -> None:
-        # A short queue keeps workers busy while the driver records, and bounds unread answers.
-        while self._waiting and len(self._running) < 3 * self.count:
+        while self._waiting and len(self._running) < _JOBS_A_WORKER * self.count:
             job = self._waiting[0]
             if self._running and any(j.suspect for j in (job, *self._running.values())):
                 return
-            self._running[self._crew.submit(job.call)] = self._waiting.popleft()
+            self._running[self._executor.submit(job.call)] = self._waiting.popleft()
 
 
 def _cluster(address: str) -> "Cluster":

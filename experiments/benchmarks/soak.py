@@ -63,7 +63,7 @@ def marked(process: psutil.Process, mark: str) -> bool:
 def strike(driver: psutil.Popen, fault: str) -> bool:
     with contextlib.suppress(psutil.NoSuchProcess, ProcessLookupError, IndexError):
         if fault == "kill -9 a worker":
-            random.choice([w for w in driver.children() if "--process-name" in w.cmdline()]).kill()
+            random.choice(driver.children()).kill()
         elif fault in ("Ctrl-C", "kill -9 all"):
             os.killpg(driver.pid, signal.SIGINT if fault == "Ctrl-C" else signal.SIGKILL)
         else:
