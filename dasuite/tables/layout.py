@@ -9,6 +9,7 @@ from typing import NamedTuple
 from dasuite.text import name_key
 
 SEPARATORS = ",;\t|"
+SAMPLE_LINES = 40
 
 _POINT_DECIMAL = re.compile(r"[-+]?\d*\.\d+([eE][-+]?\d+)?")
 _COMMA_DECIMAL = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")

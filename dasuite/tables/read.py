@@ -4,7 +4,6 @@ import io
 import itertools
 import re
 import warnings
-import zipfile
 from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -16,16 +15,16 @@ import pandas as pd
 
 from dasuite.errors import InputError
 from dasuite.tables.arff import arff_as_tsv
-from dasuite.tables.layout import find_layout
+from dasuite.tables.layout import SAMPLE_LINES, find_layout
+from dasuite.tables.workbook import workbook_as_tsv
 from dasuite.tables.write import unguard
 from dasuite.text import name_key
 
 MAX_BYTES, MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 4 * 2**30, 5_000_000, 100_000, 500_000_000
-_MOST_WORKBOOK_BYTES, _LONGEST_LINE = 2**30, 2**23
+_LONGEST_LINE = 2**23
 MISSING = ("", "NA", "NaN", "nan")  # as spreadsheets, R, MATLAB and NumPy write a gap
 
-_EXCEL = (".xlsx", ".xlsm", ".xls", ".ods")
-_SAMPLE_LINES = 40
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _SAVED_INDEX = re.compile(r"Unnamed: \d+(\.\d+)?|__index_level_\d+__")
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _MEANT_AS_NUMBER = (
@@ -108,15 +107,13 @@ def read_table(
         if path.suffix.lower() in (".parquet", ".pq"):
             table = _read_parquet(path, known)
         else:
-            with _open_text(path) as file:
+            with _open_text(path, known) as file:
                 table = _read_delimited(path, file, known, as_text, only)
     except UnicodeDecodeError as error:
         raise InputError(
             f"{path}: not UTF-8 text (byte {error.object[error.start]:#x}). "
             "Save it as 'CSV UTF-8' or as an Excel workbook."
         ) from error
-    except zipfile.BadZipFile as error:
-        raise InputError(f"{path}: not a readable workbook ({error}).") from error
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}.") from error
     if table.cells.empty:
@@ -124,22 +121,12 @@ def read_table(
     return table
 
 
-def _open_text(path: Path) -> TextIO:
+def _open_text(path: Path, known: Collection[str]) -> TextIO:
     if path.suffix.lower() == ".arff":
         return io.StringIO(arff_as_tsv(path))
-    if path.suffix.lower() not in _EXCEL:
-        return path.open(encoding="utf-8-sig")
-    from python_calamine import CalamineError
-
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as parts:
-            if sum(part.file_size for part in parts.infolist()) > _MOST_WORKBOOK_BYTES:
-                raise InputError(f"{path}: unpacks to over 1 GB, the limit. Save it as CSV.")
-    try:
-        sheet = pd.read_excel(path, header=None, dtype=object, na_filter=False, engine="calamine")
-    except CalamineError as error:
-        raise InputError(f"{path}: not a readable workbook ({error}).") from error
-    return io.StringIO(sheet.to_csv(sep="\t", header=False, index=False))
+    if path.suffix.lower() in _WORKBOOKS:
+        return io.StringIO(workbook_as_tsv(path, known))
+    return path.open(encoding="utf-8-sig")
 
 
 def _names(path: Path, header: list[str], known: Collection[str]) -> list[str]:
@@ -181,12 +168,12 @@ def _read_parquet(path: Path, known: Collection[str]) -> Table:
 def _read_delimited(
     path: Path, file: TextIO, known: Collection[str], as_text: Columns, only: Columns | None
 ) -> Table:
-    lines = list(itertools.islice(iter(lambda: file.readline(_LONGEST_LINE), ""), _SAMPLE_LINES))
+    lines = list(itertools.islice(iter(lambda: file.readline(_LONGEST_LINE), ""), SAMPLE_LINES))
     if _LONGEST_LINE in map(len, lines):
         raise InputError(f"{path}: has a line beyond the limit of {_LONGEST_LINE:,} characters.")
     layout = find_layout(lines, known)
     if layout is None:
-        raise InputError(f"{path}: is empty, or has no header in its first {_SAMPLE_LINES} lines.")
+        raise InputError(f"{path}: is empty, or has no header in its first {SAMPLE_LINES} lines.")
     _check_size(path, 1, len(layout.header))
     file.seek(0)
     rows = sum(chunk.count("\n") for chunk in iter(lambda: file.read(2**20), ""))
