@@ -14,6 +14,7 @@ from dasuite.errors import InputError
 
 MAX_BYTES = 2**20
 MAX_VALUES = 200_000
+MAX_CHARACTERS = 2_000_000
 MAX_DEPTH = 30
 
 Place = Sequence[str | int]
@@ -52,13 +53,17 @@ class Document:
         return cls(path, text, root)
 
     def data(self) -> dict[str, Any]:
-        values = 0
+        values = characters = 0
 
         def convert(node: yaml.Node, depth: int) -> Any:
-            nonlocal values
+            nonlocal values, characters
             values += 1
-            if values > MAX_VALUES or depth > MAX_DEPTH:
-                limits = f"{MAX_VALUES:,} values or {MAX_DEPTH} levels"
+            texts = [key for key, _ in node.value] if isinstance(node, yaml.MappingNode) else [node]
+            characters += sum(len(t.value) for t in texts if isinstance(t, yaml.ScalarNode))
+            if values > MAX_VALUES or characters > MAX_CHARACTERS or depth > MAX_DEPTH:
+                limits = (
+                    f"{MAX_VALUES:,} values, {MAX_CHARACTERS:,} characters or {MAX_DEPTH} levels"
+                )
                 raise self._error(node, f"with its aliases expanded, the file exceeds {limits}.")
             if isinstance(node, yaml.ScalarNode):
                 return (
@@ -67,18 +72,18 @@ class Document:
             if isinstance(node, yaml.SequenceNode):
                 return [convert(item, depth + 1) for item in node.value]
             merged: dict[str, Any] = {}
-            own: dict[str, Any] = {}
+            explicit: dict[str, Any] = {}
             for key, value in node.value:
                 if not isinstance(key, yaml.ScalarNode):
                     raise self._error(key, "a key must be a name.")
-                if key.value in own:
+                if key.value in explicit:
                     raise self._error(key, f"{key.value!r} is given twice.")
                 item = convert(value, depth + 1)
                 if key.value == "<<" and isinstance(item, dict):
                     merged |= item
                 else:
-                    own[key.value] = item
-            return merged | own
+                    explicit[key.value] = item
+            return merged | explicit
 
         return convert(self.root, 0)
 

@@ -1,14 +1,39 @@
 """The settings that turn recordings into clip features."""
 
 import json
+import math
 from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
 from dasuite.config.base import Model
+from dasuite.text import unknown
 
 Calculators = dict[str, list[dict[str, Any]] | None]
 TEXT_MODEL = "Xenova/all-MiniLM-L6-v2"
+
+# tsfresh looks these arguments up by name, in NumPy for one, and calls whatever it finds.
+_CHOICES = {
+    "f_agg": (
+        *("mean", "median", "var", "std", "min", "max", "sum", "prod", "ptp", "argmin", "argmax"),
+        *("nanmean", "nanmedian", "nanvar", "nanstd", "nanmin", "nanmax", "nansum"),
+        *("average", "amin", "amax"),
+    ),
+    "attr": (
+        *("pvalue", "rvalue", "intercept", "slope", "stderr", "intercept_stderr"),
+        *("real", "imag", "abs", "angle", "teststat", "usedlag"),
+    ),
+    "aggtype": ("centroid", "variance", "skew", "kurtosis"),
+    "autolag": ("AIC", "BIC", "t-stat", "aic", "bic"),
+}
+# Most numbers are lags, orders or counts of bins, and time and memory grow with them.
+_USUAL_LIMIT = 10_000
+_LIMITS = {
+    **dict.fromkeys(["value", "min", "max", "t", "threshold", "query"], math.inf),
+    **{"number_crossing_m.m": math.inf, "m": 20, "number_cwt_peaks.n": 100},
+    **dict.fromkeys(["widths", "k", "r", "dimension", "num_segments", "number_peaks.n"], 1000),
+}
+_MOST_VALUES = 5000  # tsfresh's comprehensive set, written out, has about 2,000.
 
 
 class Extraction(Model):
@@ -34,10 +59,43 @@ class Extraction(Model):
             for name, arguments in named.items()
         }
 
+    @field_validator("calculators")
+    @classmethod
+    def _safe_arguments(cls, calculators: Calculators | None) -> Calculators | None:
+        """Settings also come from tables and models that other people made."""
+        count = 0
+        for calculator, entries in (calculators or {}).items():
+            for entry in entries or ():
+                count += 1
+                for argument, value in entry.items():
+                    is_list = isinstance(value, list) and argument in ("widths", "query")
+                    for item in value if is_list else [value]:
+                        _check_argument(calculator, argument, item)
+                        count += 1
+        if count > _MOST_VALUES:
+            raise ValueError(f"the calculators exceed the limit of {_MOST_VALUES:,} values.")
+        return calculators
+
     def summary(self) -> str:
         """The settings that differ from the defaults, as JSON. Features name their own tracker."""
         changed = self.model_dump(exclude_defaults=True, exclude={"tracker"})
         return json.dumps(changed, sort_keys=True)
+
+
+def _check_argument(calculator: str, argument: str, value: Any) -> None:
+    limit = _LIMITS.get(f"{calculator}.{argument}", _LIMITS.get(argument, _USUAL_LIMIT))
+    if value is None:
+        return
+    if argument in _CHOICES:
+        if value not in _CHOICES[argument]:
+            cause = unknown(f"`{argument}`", str(value)[:80], _CHOICES[argument])
+            raise ValueError(f"{calculator}: {cause}")
+    elif argument in ("tau", "chunk_len") and not isinstance(value, int):
+        # A series would be cut into millions of pieces by a step that is a tiny fraction.
+        raise ValueError(f"{calculator}: `{argument}` must be a whole number; got {value!r:.80}.")
+    elif not isinstance(value, int | float) or not abs(value) <= limit:
+        bound = f" within the limit of ±{limit:,}" if limit < math.inf else ""
+        raise ValueError(f"{calculator}: `{argument}` must be a number{bound}; got {value!r:.80}.")
 
 
 def _typed(value: Any) -> Any:

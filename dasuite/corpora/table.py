@@ -1,6 +1,5 @@
 """One corpus table: its clips, its metadata, and its recordings or features."""
 
-import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from pydantic import ValidationError
 
 from dasuite.config.extraction import Extraction
 from dasuite.config.sweep import portable
@@ -118,9 +118,10 @@ class CorpusTable:
         if SETTINGS_COLUMN in self.table.cells:
             written = self.table.text(SETTINGS_COLUMN).iloc[0]
             try:
-                return Extraction.model_validate(json.loads(written))
-            except ValueError as error:
-                cause = "is not as `dasuite extract` wrote it."
+                return Extraction.model_validate_json(written)
+            except ValidationError as error:
+                detail = error.errors()[0]["msg"].removeprefix("Value error, ")
+                cause = f"is not as `dasuite extract` wrote it: {detail}"
                 raise self.table.error(self.rows[0], SETTINGS_COLUMN, cause) from error
         if any(cues.cue_of(name) or name.startswith("text.e0") for name in self.own_features):
             return Extraction()

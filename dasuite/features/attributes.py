@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from dasuite.config.extraction import Calculators
+from dasuite.errors import InputError
 from dasuite.text import unknown
 
 MAX_LAG = 40
@@ -30,7 +31,7 @@ def summarise(frames: np.ndarray, calculators: Calculators | None) -> tuple[list
     series = np.ascontiguousarray(frames.T, dtype=float)
     if calculators is None:
         groups = np.array_split(series, 1 + series.size // _VALUES_AT_ONCE)
-        return DEFAULT_NAMES, np.vstack([_default_attributes(own) for own in groups if len(own)])
+        return DEFAULT_NAMES, np.vstack([_default_attributes(g) for g in groups if len(g)])
     return _tsfresh_attributes(series, calculators)
 
 
@@ -40,19 +41,22 @@ def attribute_names(calculators: Calculators | None) -> list[str]:
 
 @functools.cache
 def _tsfresh_names(calculators: str) -> list[str]:
+    check_calculators(json.loads(calculators))
     return _tsfresh_attributes(_ANY_SERIES, json.loads(calculators))[0]
 
 
 def check_calculators(calculators: Calculators) -> None:
-    """Raise a ValueError for a name or argument that tsfresh would refuse."""
+    """Raise an InputError for a name that is no calculator, or arguments that tsfresh refuses."""
+    known = [*_tsfresh_settings({PRESETS[-1]: None}), *PRESETS]
     for name, arguments in calculators.items():
-        if name not in (known := [*_tsfresh_settings({PRESETS[-1]: None}), *PRESETS]):
-            raise ValueError(unknown("tsfresh calculator", name, known))
+        # tsfresh would call any function of that name in its module.
+        if name not in known:
+            raise InputError(unknown("tsfresh calculator", name, known))
         try:
             _tsfresh_attributes(_ANY_SERIES, {name: arguments})
         except Exception as error:
-            given = json.dumps(arguments)
-            raise ValueError(f"tsfresh cannot compute {name} with {given}: {error}") from error
+            given = json.dumps(arguments)[:200]
+            raise InputError(f"tsfresh cannot compute {name} with {given}: {error}") from error
 
 
 def _default_attributes(series: np.ndarray) -> np.ndarray:
