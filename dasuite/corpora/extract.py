@@ -90,11 +90,14 @@ def write_preview(corpus: CorpusTable, beside: Path, extractor: Extractor) -> No
 
     recordings = corpus.recordings.behind("face", extractor.settings)
     clips = zip(corpus.ids, recordings, extractor.sequences(recordings), strict=True)
-    for place, (clip, recording, (frames, reason)) in enumerate(clips):
+    jobs = []
+    for clip, recording, (frames, reason) in clips:
         seconds = len(frames.get("time", ())) / extractor.settings.face_rate
         caption = f"{clip}: {reason or f'{seconds:.1f} s tracked'}"
         needed = {name: frames[name] for name in ("time", "landmarks") if name in frames}
-        extractor.workers.submit(place, preview.strip, caption, recording, needed)
+        jobs.append((caption, recording, needed))
+    for index, job in enumerate(jobs):
+        extractor.workers.submit(index, preview.strip, *job)
     strips = dict(extractor.workers.results())
     for first in range(0, len(strips), preview.CLIPS_A_SHEET):
         own = [strips[p] for p in range(first, min(first + preview.CLIPS_A_SHEET, len(strips)))]

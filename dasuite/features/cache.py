@@ -2,15 +2,14 @@
 
 import functools
 import hashlib
-import io
 import json
 import os
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+import zlib
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import platformdirs
@@ -21,7 +20,19 @@ from dasuite.features.frames import Recording
 from dasuite.features.kinds import KINDS
 from dasuite.memo import fingerprint
 
-REVISION = 1  # raise it with any change to what extraction computes
+REVISION = 2  # raise it with any change to what extraction computes
+
+_SCHEMA = """
+    PRAGMA journal_mode = wal;
+    PRAGMA synchronous = normal;
+    CREATE TABLE IF NOT EXISTS digests (path TEXT PRIMARY KEY, digest BLOB);
+    CREATE TABLE IF NOT EXISTS clips (
+        key TEXT PRIMARY KEY, lacking BLOB, vector BLOB, sequences BLOB
+    );
+"""
+_NOT_DAMAGE = tuple(
+    f"SQLITE_{cause}" for cause in ("BUSY", "LOCKED", "FULL", "IOERR", "CANTOPEN", "TOOBIG")
+)
 
 
 def cache_folder() -> Path:
@@ -34,27 +45,17 @@ def cache_folder() -> Path:
 _version = functools.cache(version)
 
 
-@contextmanager
-def open_cache() -> Iterator["FeatureCache"]:
-    path = cache_folder() / "features.db"
-    try:
-        with closing(sqlite3.connect(path, timeout=60, isolation_level=None)) as db:
-            yield FeatureCache(db)
-    except sqlite3.Error as error:
-        raise OSError(f"{path}: {error}. DASUITE_CACHE names another folder for it.") from error
-
-
 class FeatureCache:
-    def __init__(self, db: sqlite3.Connection) -> None:
-        self._db = db
-        self._db.executescript("""
-            PRAGMA journal_mode = wal;
-            PRAGMA synchronous = normal;
-            CREATE TABLE IF NOT EXISTS files (path TEXT PRIMARY KEY, stamp TEXT, digest TEXT);
-            CREATE TABLE IF NOT EXISTS clips (
-                key TEXT PRIMARY KEY, lacking TEXT, vector BLOB, sequences BLOB
-            );
-        """)
+    """An SQLite file in which damage costs only time: what fails its checksum counts as absent."""
+
+    def __init__(self) -> None:
+        self._path = cache_folder() / "features.db"
+        self._db: sqlite3.Connection | None = None
+
+    def close(self) -> None:
+        if self._db is not None:
+            self._db.close()
+        self._db = None
 
     def key(self, recording: Recording, settings: Extraction) -> str:
         kind = KINDS[recording.kind]
@@ -68,26 +69,58 @@ class FeatureCache:
         content = [self._digest(file) for file in files]
         return fingerprint(REVISION, versions, content, replace(recording, path=Path()), asked)
 
-    def get(self, key: str) -> ClipFeatures | None:
-        row = self._db.execute("SELECT lacking, vector FROM clips WHERE key = ?", [key]).fetchone()
-        return ClipFeatures(np.frombuffer(row[1], "<f8"), json.loads(row[0])) if row else None
-
-    def sequences(self, key: str) -> dict[str, np.ndarray]:
-        [packed] = self._db.execute("SELECT sequences FROM clips WHERE key = ?", [key]).fetchone()
-        return dict(np.load(io.BytesIO(packed), allow_pickle=False))
+    def get(self, key: str, with_sequences: bool = False) -> ClipFeatures | None:
+        """The stored clip, unless it is absent or damaged. Its sequences can be large."""
+        columns = "lacking, vector, sequences" if with_sequences else "lacking, vector"
+        row = self._execute(f"SELECT {columns} FROM clips WHERE key = ?", key)
+        parts = [part for sealed in row or () if (part := _unseal(key, sealed)) is not None]
+        if not row or len(parts) < len(row):
+            return None
+        lacking, vector, *sequences = parts
+        return ClipFeatures(np.frombuffer(vector, "<f8"), json.loads(lacking), b"".join(sequences))
 
     def put(self, key: str, clip: ClipFeatures) -> None:
-        row = key, json.dumps(clip.lacking), clip.values.astype("<f8").tobytes(), clip.sequences
-        self._db.execute("REPLACE INTO clips VALUES (?, ?, ?, ?)", row)
+        lacking, vector = json.dumps(clip.lacking).encode(), clip.values.astype("<f8").tobytes()
+        row = [_checksum(key, part) + part for part in (lacking, vector, clip.sequences)]
+        self._execute("REPLACE INTO clips VALUES (?, ?, ?, ?)", key, *row)
 
     def _digest(self, path: Path) -> str:
         """The file's hash. Hours of video are read again only when the file has been touched."""
         stat = path.stat()
-        entry = [str(path), f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_ino}"]
-        query = "SELECT digest FROM files WHERE path = ? AND stamp = ?"
-        if row := self._db.execute(query, entry).fetchone():
-            return row[0]
+        stamp = f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_ino}"
+        row = self._execute("SELECT digest FROM digests WHERE path = ?", str(path))
+        if row and (digest := _unseal(stamp, row[0])):
+            return digest.hex()
         with path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
-        self._db.execute("REPLACE INTO files VALUES (?, ?, ?)", [*entry, digest])
-        return digest
+            digest = hashlib.file_digest(file, "sha256").digest()
+        sealed = _checksum(stamp, digest) + digest
+        self._execute("REPLACE INTO digests VALUES (?, ?)", str(path), sealed)
+        return digest.hex()
+
+    def _execute(self, statement: str, *values: str | bytes, retry: bool = True) -> Any:
+        """The statement's first row. A file that SQLite cannot make sense of is started afresh."""
+        try:
+            if self._db is None:
+                self._db = sqlite3.connect(self._path, timeout=60, isolation_level=None)
+                self._db.text_factory = bytes
+                self._db.executescript(_SCHEMA)
+            return self._db.execute(statement, values).fetchone()
+        except (sqlite3.Error, UnicodeDecodeError) as error:
+            if not retry or getattr(error, "sqlite_errorname", "").startswith(_NOT_DAMAGE):
+                remedy = "DASUITE_CACHE names another folder for it."
+                raise OSError(f"{self._path}: {error}. {remedy}") from error
+        self.close()
+        for ending in ("-wal", "-shm", ""):
+            Path(f"{self._path}{ending}").unlink(missing_ok=True)
+        return self._execute(statement, *values, retry=False)
+
+
+def _checksum(key: str, content: bytes) -> bytes:
+    """It covers the key too, so that a damaged index cannot pass off another clip's row."""
+    return zlib.crc32(content, zlib.crc32(key.encode())).to_bytes(4)
+
+
+def _unseal(key: str, sealed: object) -> bytes | None:
+    if isinstance(sealed, bytes) and sealed[:4] == _checksum(key, sealed[4:]):
+        return sealed[4:]
+    return None

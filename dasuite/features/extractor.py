@@ -1,13 +1,15 @@
 """Many recordings to clip vectors, on all workers and through the cache."""
 
+import io
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from dasuite.config.extraction import Extraction
 from dasuite.console import Reporter
-from dasuite.features.cache import open_cache
+from dasuite.features.cache import FeatureCache
 from dasuite.features.clip import ClipFeatures, clip_features
 from dasuite.features.face.models import fetch_models
 from dasuite.features.frames import Recording
@@ -27,35 +29,50 @@ class Extractor:
     reporter: Reporter
 
     def __call__(self, recordings: Iterable[Recording]) -> dict[Recording, ClipFeatures]:
-        """Each result is cached as it comes, so an interrupted extraction goes on from there."""
-        with open_cache() as cache:
-            keys = {recording: cache.key(recording, self.settings) for recording in recordings}
-            found = {key: clip for key in set(keys.values()) if (clip := cache.get(key))}
-            missing = {key: recording for recording, key in keys.items() if key not in found}
-            if any(recording.kind == "mediapipe" for recording in missing.values()):
-                fetch_models()
-            for key in sorted(missing, key=lambda key: _turn(missing[key])):
-                self.workers.submit(key, clip_features, missing[key], self.settings)
-            with self.reporter.progress("Extracting features", len(missing)) as advance:
-                for key, clip in self.workers.results():
-                    if isinstance(clip, WorkerDied):
-                        clip = ClipFeatures.without(missing[key].kind, str(clip), lasting=False)
-                    if clip.lasting:
-                        cache.put(key, clip)
-                    found[key] = replace(clip, sequences=b"")
-                    advance(1)
-        return {recording: found[key] for recording, key in keys.items()}
+        with closing(FeatureCache()) as cache:
+            return self._extract(cache, recordings)
 
     def sequences(
         self, recordings: Sequence[Recording | None]
     ) -> Iterator[tuple[dict[str, np.ndarray], str]]:
         """Each recording's frames, one clip in memory at a time, or the reason why it has none."""
-        found = self(filter(None, recordings))
-        with open_cache() as cache:
-            for recording in recordings:
+        with closing(FeatureCache()) as cache:
+            found = self._extract(cache, filter(None, recordings))
+            for index, recording in enumerate(recordings):
                 if recording is None:
                     yield {}, "no recording"
-                elif lacking := found[recording].lacking:
-                    yield {}, next(iter(lacking.values()))
+                    continue
+                key, clip = cache.key(recording, self.settings), found[recording]
+                if not clip.lacking and (stored := cache.get(key, with_sequences=True)):
+                    clip = stored
+                elif not clip.lacking:
+                    # Others may be damaged too, and are extracted together on all workers.
+                    rest = filter(None, recordings[index:])
+                    found |= self._extract(cache, rest, with_sequences=True)
+                    clip = cache.get(key, with_sequences=True) or found[recording]
+                if clip.lacking:
+                    yield {}, next(iter(clip.lacking.values()))
                 else:
-                    yield cache.sequences(cache.key(recording, self.settings)), ""
+                    yield dict(np.load(io.BytesIO(clip.sequences), allow_pickle=False)), ""
+
+    def _extract(
+        self, cache: FeatureCache, recordings: Iterable[Recording], with_sequences: bool = False
+    ) -> dict[Recording, ClipFeatures]:
+        """Each result is cached as it comes, so an interrupted extraction goes on from there."""
+        keys = {recording: cache.key(recording, self.settings) for recording in recordings}
+        stored = ((key, cache.get(key, with_sequences)) for key in set(keys.values()))
+        found = {key: replace(clip, sequences=b"") for key, clip in stored if clip}
+        missing = {key: recording for recording, key in keys.items() if key not in found}
+        if any(recording.kind == "mediapipe" for recording in missing.values()):
+            fetch_models()
+        for key in sorted(missing, key=lambda key: _turn(missing[key])):
+            self.workers.submit(key, clip_features, missing[key], self.settings)
+        with self.reporter.progress("Extracting features", len(missing)) as advance:
+            for key, clip in self.workers.results():
+                if isinstance(clip, WorkerDied):
+                    clip = ClipFeatures.without(missing[key].kind, str(clip), lasting=False)
+                if clip.lasting:
+                    cache.put(key, clip)
+                found[key] = replace(clip, sequences=b"")
+                advance(1)
+        return {recording: found[key] for recording, key in keys.items()}
