@@ -5,13 +5,15 @@ import io
 import json
 import signal
 import sys
+import traceback
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
 
 import dasuite
 from dasuite.errors import InputError
+from dasuite.text import printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,6 +44,10 @@ Port = Annotated[
     int | None, typer.Option(min=1, max=65535, help="Default: the first free one from 5000.")
 ]
 NoBrowser = Annotated[bool, typer.Option("--no-browser", help="Only print the UI's link.")]
+Force = Annotated[
+    bool,
+    typer.Option("--force", help="Replace files that this command did not write, or edited ones."),
+]
 
 
 def _print_version(asked: bool) -> None:
@@ -67,9 +73,10 @@ def demo(
     no_ui: Annotated[bool, typer.Option("--no-ui", help="Stop after the sweep.")] = False,
     port: Port = None,
     no_browser: NoBrowser = False,
+    force: Force = False,
 ) -> None:
     """Sweep two simulated corpora, and open the UI."""
-    _print_result(dasuite.demo(), link=no_ui)
+    _print_result(dasuite.demo(force=force), link=no_ui)
     if not no_ui:
         dasuite.ui(port, browser=not no_browser)
 
@@ -82,7 +89,7 @@ def scan(
     also: Annotated[
         list[Path] | None, typer.Option(help="Another folder with OpenFace files or transcripts.")
     ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Replace the output.")] = False,
+    force: Force = False,
 ) -> None:
     """Build a corpus table from file names."""
     dasuite.scan(folder, pattern, output, also=also or (), force=force)
@@ -103,6 +110,7 @@ def extract(
     ] = False,
     workers: WorkerCount = None,
     scheduler: Scheduler = None,
+    force: Force = False,
 ) -> None:
     """Write a corpus's clip features as CSV or Parquet."""
     dasuite.extract(
@@ -113,6 +121,7 @@ def extract(
         preview=preview,
         workers=workers,
         scheduler=scheduler,
+        force=force,
     )
 
 
@@ -172,11 +181,14 @@ def export(
         Path | None, typer.Option(help="A file of the studies, for optuna-dashboard.")
     ] = None,
     select: Select = None,
+    force: Force = False,
 ) -> None:
     """Write the best config and, if asked, its fitted model."""
     if not (output or model or optuna):
         raise InputError("Name what to write: -o best.yaml, --model DIR or --optuna FILE.")
-    dasuite.export(name, output, study=study, model=model, optuna=optuna, select=select)
+    dasuite.export(
+        name, output, study=study, model=model, optuna=optuna, select=select, force=force
+    )
 
 
 @app.command()
@@ -185,9 +197,16 @@ def predict(
     corpus: Corpus,
     output: Output,
     workers: WorkerCount = None,
+    allow_shift: Annotated[
+        bool,
+        typer.Option(
+            "--allow-shift", help="Predict even where a column seems to be in other units."
+        ),
+    ] = False,
+    force: Force = False,
 ) -> None:
     """Write an exported model's predictions for a corpus."""
-    dasuite.predict(model, corpus, output, workers=workers)
+    dasuite.predict(model, corpus, output, workers=workers, allow_shift=allow_shift, force=force)
 
 
 @app.command()
@@ -195,9 +214,10 @@ def report(
     name: Name,
     output: Annotated[Path, typer.Option("--output", "-o", help="The folder to write.")],
     select: Select = None,
+    force: Force = False,
 ) -> None:
     """Write one HTML page, with its tables as CSV and LaTeX and its figures as PDF."""
-    print(dasuite.report(name, output, select=select))
+    _print(dasuite.report(name, output, select=select, force=force))
 
 
 @app.command()
@@ -206,20 +226,24 @@ def schema() -> None:
     print(json.dumps(dasuite.schema(), indent=1))
 
 
+def _print(text: object, file: TextIO | None = None) -> None:
+    print(printable(str(text)), file=file, flush=True)
+
+
 def _print_frame(frame: "pd.DataFrame", csv: bool = False) -> None:
     from dasuite.printing import frame_lines
     from dasuite.tables.write import frame_text
 
-    print(frame_text(frame).removesuffix("\n") if csv else frame_lines(frame))
+    _print(frame_text(frame).removesuffix("\n") if csv else frame_lines(frame))
 
 
 def _print_result(result: "SweepResult", link: bool = True) -> None:
     from dasuite.printing import result_lines
 
-    print(f"\n{result_lines(result)}\n", flush=True)
+    _print(f"\n{result_lines(result)}\n")
     if link:
         start = "" if result.store.location.is_server else "start `dasuite ui` and "
-        print(f"To browse the trials, {start}open\n{result.link}")
+        _print(f"To browse the trials, {start}open\n{result.link}")
 
 
 def main() -> None:
@@ -230,7 +254,10 @@ def main() -> None:
     try:
         app(prog_name="dasuite")
     except (InputError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+        _print(f"Error: {error}", sys.stderr)
         sys.exit(2)
+    except Exception:
+        _print(traceback.format_exc(), sys.stderr)
+        sys.exit(1)
     finally:
         gc.freeze()  # or Python spends up to a second collecting objects on its way out

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from rich import progress
 from rich.console import Console
 
+from dasuite.text import printable
+
 _SECONDS_BETWEEN_LOG_LINES = 15
 
 
@@ -18,7 +20,7 @@ class Reporter:
         )
 
     def say(self, message: str) -> None:
-        self._console.print(message)
+        self._console.print(printable(message))
 
     @contextmanager
     def progress(self, title: str, total: int) -> Iterator[Callable[[int], None]]:
@@ -33,7 +35,7 @@ class Reporter:
             refresh_per_second=4,
             disable=not (interactive and total),
         )
-        task = bar.add_task(title, total=total)
+        task = bar.add_task(printable(title), total=total)
         last_line = time.monotonic()
 
         def advance(steps: int) -> None:

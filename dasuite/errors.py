@@ -2,6 +2,8 @@
 
 from importlib.util import find_spec
 
+from dasuite.text import printable
+
 _EXTRAS = {
     "dask": ["distributed"],
     "face": ["ai_edge_litert"],
@@ -11,6 +13,9 @@ _EXTRAS = {
 
 class InputError(ValueError):
     """A mistake in what the user gave. The message names the file, the place and the cause."""
+
+    def __str__(self) -> str:
+        return printable(super().__str__())
 
 
 def has_extra(extra: str) -> bool:

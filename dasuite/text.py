@@ -6,6 +6,13 @@ import unicodedata
 from collections.abc import Iterable
 
 _WHOLE_NUMBER = re.compile(r"^(-?\d+)[.,]0+$")
+# Control characters but tab and newline, and those that reverse the direction of text.
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that text from a file cannot command the terminal."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def name_key(text: str) -> str:

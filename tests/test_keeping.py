@@ -120,7 +120,7 @@ def test_studies_are_exported_for_optuna():
         found = optuna.get_all_study_summaries(storage)
         assert {own.study_name: own.best_trial.value for own in found} == best
         assert [own.n_trials for own in found] == [6, 2]
-    with pytest.raises(dasuite.InputError, match="exists"):
+    with pytest.raises(dasuite.InputError, match="store"):
         dasuite.export("test", optuna="mlruns/mlflow.db", quiet=True)
 
 

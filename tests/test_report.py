@@ -59,7 +59,7 @@ def test_a_report_has_the_sweeps_numbers_and_says_what_they_show():
     assert Path("out/tables/mine.csv").read_text() == "kept"
     Path("other").mkdir()
     Path("other/report.html").write_text("mine")
-    with pytest.raises(dasuite.InputError, match="is not from a report"):
+    with pytest.raises(dasuite.InputError, match="--force"):
         page_of("test", "other")
 
 

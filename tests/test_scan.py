@@ -60,6 +60,8 @@ def test_mistakes_are_explained_and_an_edited_table_is_kept():
     with pytest.raises(dasuite.InputError, match="is not a field"):
         scan("{label_{n}.mp4")
     scan("{label}_{n}.mp4")
+    with Path("tables/corpus.csv").open("a") as table:
+        table.write("an edit")
     with pytest.raises(dasuite.InputError, match="--force"):
         scan("{label}_*.mp4")
     assert "n" not in scan("{label}_*.mp4", force=True)[0]

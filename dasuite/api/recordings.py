@@ -5,10 +5,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from dasuite.api.output import written
+from dasuite.api.output import OutputFolder, OutputTable, recordings_at_risk
 from dasuite.console import Reporter
-from dasuite.errors import InputError
-from dasuite.tables.write import check_output
+from dasuite.text import listing
 from dasuite.workers import Workers
 
 if TYPE_CHECKING:
@@ -30,16 +29,40 @@ def scan(
     force: bool = False,
     quiet: bool = False,
 ) -> "pd.DataFrame":
-    """Write a corpus table from file names. `also` names more folders that hold companion files."""
+    """Write a corpus table from the names of a folder's recordings.
+
+    Parameters
+    ----------
+    folder : str or Path
+        The folder of recordings. Its subfolders are searched too.
+    pattern : str
+        The end of each recording's path, with fields such as ``{label}`` and ``{speaker}``.
+    output : str or Path
+        The table to write: CSV, TSV or Parquet.
+    also : sequence of str or Path
+        More folders that hold companion files, such as transcripts.
+    force : bool
+        Replace a file that this call did not write earlier, or that has been edited.
+    quiet : bool
+        Print nothing.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The table, with a row for each clip.
+    """
+    from dasuite.corpora.recordings import FILE_COLUMNS
     from dasuite.corpora.scan import scan_folder
 
-    reporter, path = Reporter(quiet), Path(output)
-    check_output(path, [], table=True)
-    if path.exists() and not force:
-        raise InputError(f"{path}: exists, and may hold your edits. Use --force to replace it.")
+    reporter, home = Reporter(quiet), Path(output).parent.resolve()
     folders = [Path(each).resolve() for each in (folder, *also)]
-    table = scan_folder(folders[0], pattern, folders[1:], path.parent.resolve(), reporter)
-    return written(table, output, reporter)
+    command: list[str | Path] = ["scan", folders[0]]
+    OutputTable(output, command, [], force)
+    table = scan_folder(folders[0], pattern, folders[1:], home, reporter)
+    # Only the scan can tell which files are its inputs, so the output is checked again.
+    found = [home / cell for cell in table.filter(FILE_COLUMNS).to_numpy().ravel()]
+    OutputTable(output, command, found, force).write(table, reporter)
+    return table
 
 
 def extract(
@@ -51,21 +74,59 @@ def extract(
     preview: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
+    force: bool = False,
     quiet: bool = False,
 ) -> "pd.DataFrame":
-    """A corpus's clip features. `settings` is a sweep file, or a dict like its `extraction:`.
+    """Extract the features of each clip of a corpus.
 
-    `preview` draws contact sheets of the tracked faces beside `output`.
+    Parameters
+    ----------
+    corpus : str or Path
+        A corpus table that names recordings.
+    output : str or Path, optional
+        A table to write: CSV, TSV or Parquet.
+    views : sequence of str
+        The views to extract. By default, `audio` and `visual`.
+    settings : str, Path or dict, optional
+        A sweep file, or a dict like its ``extraction:``.
+    preview : bool
+        Also draw contact sheets of the tracked faces, beside `output`.
+    workers : int, optional
+        The number of processes. By default, one for each core.
+    scheduler : str, optional
+        The address of a Dask scheduler whose workers to use.
+    force : bool
+        Replace files that this call did not write earlier, or that have been edited.
+    quiet : bool
+        Print nothing.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each clip. Features that a clip lacks are blank.
     """
-    if output is not None:
-        check_output(Path(output), [Path(corpus)], table=True)
+    path, beside = Path(corpus), Path(output or "preview")
+    inputs = list(recordings_at_risk([path], force))
+    inputs += [Path(settings)] if isinstance(settings, str | Path) else []
+    file = None if output is None else OutputTable(output, ["extract", path], inputs, force)
     with _extracting(corpus, settings, Workers(workers, scheduler), quiet) as (table, extractor):
-        from dasuite.corpora.extract import feature_table, write_preview
+        from dasuite.corpora.extract import contact_sheets, feature_table, sheet_names
 
-        features = feature_table(table, [views] if isinstance(views, str) else views, extractor)
-        written(features, output, extractor.reporter)
+        names = sheet_names(table, beside.stem) if preview else []
         if preview:
-            write_preview(table, Path(output or "preview"), extractor)
+            sheets = OutputFolder(
+                beside.parent, names, ["preview", path, beside.stem], inputs, force
+            )
+        features = feature_table(table, [views] if isinstance(views, str) else views, extractor)
+        if file:
+            file.write(features, extractor.reporter)
+        if preview:
+            with sheets.writing() as draft:
+                for name, sheet in zip(names, contact_sheets(table, extractor), strict=True):
+                    sheet.save(draft / name)
+            extractor.reporter.say(
+                f"Wrote the contact sheets {listing(beside.parent / name for name in names)}."
+            )
     return features
 
 
@@ -77,7 +138,22 @@ def frames(
     workers: int | None = None,
     quiet: bool = False,
 ) -> "dict[str, dict[str, np.ndarray]]":
-    """The frames behind the view `mel` or `face`: for each clip that has it, named arrays."""
+    """Extract the frames that the convolutional encoders read.
+
+    Parameters
+    ----------
+    corpus : str or Path
+        A corpus table that names recordings.
+    view : {"mel", "face"}
+        Whose frames to give.
+    settings, workers, quiet
+        As for `extract`.
+
+    Returns
+    -------
+    dict
+        For the id of each clip that has the view, its arrays by name.
+    """
     with _extracting(corpus, settings, Workers(workers), quiet) as (table, extractor):
         from dasuite.corpora.extract import clip_frames
 

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, overload
 
+from dasuite.api.output import OutputFile, WouldReplaceError
 from dasuite.config.sweep import SweepConfig
 from dasuite.console import Reporter
 from dasuite.errors import InputError
-from dasuite.tables.write import write_text
 from dasuite.text import find_name, listing
 from dasuite.workers import Workers
 
@@ -78,14 +78,36 @@ def sweep(
     return SweepResult(store, loaded.name)
 
 
-def demo(folder: str | Path = "demo", *, quiet: bool = False) -> "SweepResult":
-    """Write two simulated corpora and a sweep file into `folder`, and run that sweep."""
-    from dasuite.corpora.demo import write_demo
+def demo(folder: str | Path = "demo", *, force: bool = False, quiet: bool = False) -> "SweepResult":
+    """Write two simulated corpora and a sweep file, and run that sweep.
 
-    sweep_file = write_demo(Path(folder))
-    write_text(sweep_file.with_name("sweep.schema.json"), json.dumps(schema(), indent=1))
-    Reporter(quiet).say(f"Sweeping two simulated corpora, as {sweep_file} says.")
-    return sweep(sweep_file, quiet=quiet)
+    Parameters
+    ----------
+    folder : str or Path
+        Where the files go. Those that have been edited there are kept, and used.
+    force : bool
+        Replace the edited files too.
+    quiet : bool
+        Print nothing.
+
+    Returns
+    -------
+    SweepResult
+    """
+    from dasuite.corpora.demo import demo_files
+
+    reporter, outputs = Reporter(quiet), {}
+    texts = demo_files() | {"sweep.schema.json": json.dumps(schema(), indent=1)}
+    for name, text in texts.items():
+        try:
+            outputs[OutputFile(Path(folder, name), ["demo"], force=force)] = text
+        except WouldReplaceError:
+            reporter.say(f"Kept your {Path(folder, name)}; --force puts the demo's in its place.")
+    for output, text in outputs.items():
+        with output.writing() as draft:
+            draft.write_bytes(text.encode())
+    reporter.say(f"Sweeping two simulated corpora, as {Path(folder, 'sweep.yaml')} says.")
+    return sweep(Path(folder, "sweep.yaml"), quiet=quiet)
 
 
 def register(name: str, estimator: Any) -> None:

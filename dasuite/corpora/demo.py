@@ -1,9 +1,7 @@
 """The demo's files: two simulated corpora and a sweep file to edit."""
 
-from pathlib import Path
-
 from dasuite.corpora.simulate import simulate_pair
-from dasuite.tables.write import write_table, write_text
+from dasuite.tables.write import frame_text
 
 SWEEP_FILE = """\
 # yaml-language-server: $schema=sweep.schema.json
@@ -26,11 +24,7 @@ studies:
 """
 
 
-def write_demo(folder: Path) -> Path:
-    """Write whichever files are missing, so that the user's edits stay. Return the sweep file."""
-    for name, table in zip(("lab", "court"), simulate_pair(), strict=True):
-        if not (path := folder / f"simulated-{name}.csv").exists():
-            write_table(table, path)
-    if not (sweep_file := folder / "sweep.yaml").exists():
-        write_text(sweep_file, SWEEP_FILE)
-    return sweep_file
+def demo_files() -> dict[str, str]:
+    """The text of each file, by its name."""
+    lab, court = map(frame_text, simulate_pair())
+    return {"simulated-lab.csv": lab, "simulated-court.csv": court, "sweep.yaml": SWEEP_FILE}

@@ -1,11 +1,12 @@
 """A table of recordings as a table of features, as frames, or as a contact sheet."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from PIL.Image import Image
 
 from dasuite.config.extraction import Extraction
 from dasuite.config.sweep import SweepConfig, parts_of
@@ -16,7 +17,6 @@ from dasuite.features.attributes import check_calculators
 from dasuite.features.cues import STAND_IN_NOTICE, tracker_of
 from dasuite.features.extractor import Extractor
 from dasuite.features.kinds import part_of
-from dasuite.tables.write import replacing
 from dasuite.text import counted, listing
 from dasuite.workers import WorkerDied
 
@@ -85,7 +85,13 @@ def clip_frames(
     return found
 
 
-def write_preview(corpus: CorpusTable, beside: Path, extractor: Extractor) -> None:
+def sheet_names(corpus: CorpusTable, stem: str) -> list[str]:
+    from dasuite.features.face.preview import CLIPS_A_SHEET
+
+    return [f"{stem}-faces-{n + 1}.png" for n in range(-(-len(corpus.ids) // CLIPS_A_SHEET))]
+
+
+def contact_sheets(corpus: CorpusTable, extractor: Extractor) -> Iterator[Image]:
     from dasuite.features.face import preview
 
     recordings = corpus.recordings.behind("face", extractor.settings)
@@ -101,7 +107,4 @@ def write_preview(corpus: CorpusTable, beside: Path, extractor: Extractor) -> No
     strips = dict(extractor.workers.results())
     for first in range(0, len(strips), preview.CLIPS_A_SHEET):
         own = [strips[p] for p in range(first, min(first + preview.CLIPS_A_SHEET, len(strips)))]
-        path = beside.with_name(f"{beside.stem}-faces-{first // preview.CLIPS_A_SHEET + 1}.png")
-        with replacing(path) as draft:
-            preview.sheet([row for row in own if not isinstance(row, WorkerDied)]).save(draft)
-        extractor.reporter.say(f"Wrote the contact sheet {path}.")
+        yield preview.sheet([row for row in own if not isinstance(row, WorkerDied)])

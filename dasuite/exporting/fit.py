@@ -1,10 +1,9 @@
 """Fitting a pick again, and saving it as a model."""
 
-import shutil
 import tempfile
 from pathlib import Path
 
-from dasuite.errors import InputError
+import dasuite
 from dasuite.exporting.model import DATA_FOLDER, TARGET_SCALING, Card, Model
 from dasuite.methods import METHODS, Method
 from dasuite.methods.base import State, joined_states
@@ -15,17 +14,15 @@ from dasuite.search.problem import Problem
 from dasuite.space import Point
 from dasuite.workers import Workers
 
-_OUR_FILES = {"MLmodel", "code", "data", "conda.yaml", "python_env.yaml", "requirements.txt"}
 
-
-def check_model_folder(folder: Path) -> None:
-    """Only an empty folder or an earlier export, with nothing added to it, may be replaced."""
-    if not folder.exists():
-        return
-    names = {path.name for path in folder.iterdir()} if folder.is_dir() else None
-    is_export = (folder / DATA_FOLDER).is_dir() and len(list((folder / "data").iterdir())) == 1
-    if names is None or (names and not (is_export and names <= _OUR_FILES)):
-        raise InputError(f"{folder}: holds other files. Name a new or empty folder for the model.")
+def model_files() -> list[str]:
+    """The files that `save_model` writes: MLflow's own, the model's data, and dasuite's source."""
+    package = Path(dasuite.__file__).parent
+    return [
+        *("MLmodel", "conda.yaml", "python_env.yaml", "requirements.txt"),
+        *(f"{DATA_FOLDER.as_posix()}/{name}" for name in ("model.json", "arrays.npz")),
+        *(f"code/{file.relative_to(package.parent).as_posix()}" for file in package.rglob("*.py")),
+    ]
 
 
 def fit_model(plan: Plan, pick: Pick, about: str, workers: Workers) -> Model:
@@ -47,16 +44,10 @@ def _fitted_arrays(problem: Problem, points: list[Point]) -> State:
 
 
 def save_model(model: Model, folder: Path) -> None:
+    """Write the model into an empty folder."""
     from dasuite.tracking.packaging import save_mlflow_model
 
-    folder = folder.resolve()
-    folder.parent.mkdir(parents=True, exist_ok=True)
+    packages = METHODS.get(model.card.method, Method).packages
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-        data, draft = Path(scratch) / DATA_FOLDER.name, Path(scratch) / "model"
-        model.write(data)
-        save_mlflow_model(
-            data, draft, METHODS.get(model.card.method, Method).packages, model.card.about
-        )
-        if folder.exists():
-            shutil.move(folder, Path(scratch) / "earlier")
-        draft.rename(folder)
+        model.write(data := Path(scratch) / DATA_FOLDER.name)
+        save_mlflow_model(data, folder, packages, model.card.about)

@@ -115,12 +115,6 @@ class Model:
         table.insert(0, answer, [self.card.classes[code] for code in probabilities.argmax(axis=1)])
         return table
 
-    def distance_from_target(self, rows: np.ndarray) -> float:
-        """How far the rows' mean lies from the target's, in its deviations, beyond chance."""
-        mean, deviation = self.arrays[TARGET_SCALING]
-        shifts = np.minimum(np.abs(rows.mean(axis=0) - mean) / deviation, 5)
-        return float(np.sqrt(np.mean(shifts**2)) - 2 / np.sqrt(len(rows)))
-
 
 class _Version(BaseModel):
     format: int

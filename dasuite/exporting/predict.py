@@ -4,12 +4,14 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.preprocessing import StandardScaler
 
 from dasuite.config.sweep import CorpusSpec
 from dasuite.console import Reporter
 from dasuite.corpora.corpus import Corpus, common_extraction
 from dasuite.errors import InputError
-from dasuite.exporting.model import Model
+from dasuite.exporting.model import TARGET_SCALING, Model
+from dasuite.exporting.units import far_columns, overall_shift, size_ratios
 from dasuite.features.cues import tracker_of
 from dasuite.features.extractor import Extractor
 from dasuite.features.kinds import KINDS
@@ -17,9 +19,12 @@ from dasuite.text import counted, listing
 from dasuite.workers import Workers
 
 _FAR = 0.5  # in the target's standard deviations
+_DECISIVE = 0.05  # the share of the answers that far columns may change
 
 
-def predict_table(model: Model, path: Path, workers: Workers, reporter: Reporter) -> pd.DataFrame:
+def predict_table(
+    model: Model, path: Path, workers: Workers, reporter: Reporter, allow_shift: bool
+) -> pd.DataFrame:
     """A row for every clip. One that lacks the model's features has blanks, and is named."""
     corpus, settings = Corpus.open(CorpusSpec(table=[path])), model.card.extraction
     # A table with both videos and OpenFace files is read with the model's own tracker.
@@ -52,10 +57,42 @@ def predict_table(model: Model, path: Path, workers: Workers, reporter: Reporter
     if left_out:
         reporter.say(f"No prediction for {counted(len(left_out), 'clip')} ({reasons}).")
     usable = features.values.drop(index=list(left_out))
-    if model.distance_from_target(np.asarray(usable)) > _FAR:
+    frames = corpus.frames(model.views, list(usable.index), extractor)
+    answers = model.answers(usable, frames)
+
+    X, (mean, deviation) = usable.to_numpy(dtype=float), model.arrays[TARGET_SCALING]
+    if (far := far_columns(X, mean, deviation)).any():
+        # The columns decide the answers if putting them on the target's scale changes those.
+        rescaled = mean + deviation * StandardScaler().fit_transform(X)
+        corrected = model.answers(usable.mask(np.broadcast_to(far, X.shape), rescaled), frames)
+        changed = int((corrected["prediction"] != answers["prediction"]).sum())
+        found = (
+            f"{path}: {counted(far.sum(), 'column is', 'columns are')} far from the size that "
+            f"{model.card.target} has: {_describe(usable.loc[:, far], mean[far], deviation[far])}. "
+            f"That decides {changed:,} of {counted(len(X), 'answer')}."
+        )
+        # What was just extracted from recordings has the model's own units, so it is only unusual.
+        if changed >= _DECISIVE * len(X) and not (allow_shift or corpus.tables[0].has_recordings):
+            raise InputError(
+                f"{found} If the units differ, convert them. Otherwise sweep with this table as "
+                "the target. To predict all the same, use --allow-shift."
+            )
+        reporter.say(found)
+    if overall_shift(X, mean, deviation) > _FAR:
         reporter.say(
             f"These clips lie far from {model.card.target}, the target that the model was adapted "
             "to, so its answers may mean little. Sweep with this table as the target instead."
         )
-    frames = corpus.frames(model.views, list(usable.index), extractor)
-    return pd.DataFrame({"id": corpus.ids}).join(model.answers(usable, frames))
+    return pd.DataFrame({"id": corpus.ids}).join(answers)
+
+
+def _describe(columns: pd.DataFrame, mean: np.ndarray, deviation: np.ndarray) -> str:
+    """The columns whose size differs most come first."""
+    ratios = size_ratios(columns.to_numpy(dtype=float), mean, deviation)
+    order = np.argsort(np.minimum(ratios, 1 / np.maximum(ratios, 1)), kind="stable")
+    means, deviations = columns.mean().to_numpy(), columns.std(ddof=0).to_numpy()
+    return listing(
+        f"{columns.columns[i]!r} is too {'large' if ratios[i] > 1 else 'small'} "
+        f"({means[i]:.3g} ± {deviations[i]:.2g}, against {mean[i]:.3g} ± {deviation[i]:.2g})"
+        for i in order
+    )

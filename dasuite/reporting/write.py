@@ -2,15 +2,12 @@
 
 import base64
 import json
-import re
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import jinja2
 import numpy as np
 
 from dasuite.console import Reporter
-from dasuite.errors import InputError
 from dasuite.evaluation.assessment import labelled
 from dasuite.evaluation.metrics import roc_curve
 from dasuite.records import NOTICE, Pick, Study
@@ -19,15 +16,13 @@ from dasuite.reporting.scores import matrices, rule_of, score_tables, verdict
 from dasuite.reporting.table import ReportTable
 from dasuite.results import SweepResult
 from dasuite.search.ledger import Ledger
-from dasuite.tables.write import frame_text, replacing
+from dasuite.tables.write import frame_text
 from dasuite.tracking.links import Links
 from dasuite.workers import Remote, WorkerDied, Workers
 
 PAGE = "report.html"
 _FIGURES = "dasuite.reporting.figures"
 _MOST_RIVALS = 12
-_LISTED_FILES = re.compile(r'<meta name="dasuite-files" content="([^"]*)">')
-_OWN_FILE = re.compile(r"(tables|figures)/[a-z0-9-]+\.(csv|tex|pdf)")
 
 
 @dataclass
@@ -40,9 +35,8 @@ class _Section:
     roc: np.ndarray | None = None
 
 
-def write_report(result: SweepResult, folder: Path, workers: Workers, reporter: Reporter) -> Path:
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder}: is a file. Name a folder for the report.")
+def report_files(result: SweepResult, workers: Workers, reporter: Reporter) -> dict[str, bytes]:
+    """The page, its tables and its figures, by their paths in the report's folder."""
     links, sections = Links.to(result.store.location), []
     for number, ledger in enumerate(result.ledgers, 1):
         if pick := result.pick(ledger):
@@ -83,13 +77,10 @@ def write_report(result: SweepResult, folder: Path, workers: Workers, reporter: 
         sections=sections,
         corpora=corpora,
         images={key: base64.b64encode(png).decode() for key, png in images.items()},
-        files=" ".join(sorted(files)),
         sweep_file=result.store.read(first, "sweep.yaml").decode(),
         provenance=json.loads(result.store.read(first, "provenance.json")),
     )
-    _save(folder, files)
-    result.store.log_report(result.experiment_id, rule_of(result), files)
-    return folder / PAGE
+    return files
 
 
 def _fill(section: _Section, ledger: Ledger, workers: Workers) -> None:
@@ -139,19 +130,3 @@ def _render(**context: object) -> bytes:
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
     )
     return environment.get_template("page.html").render(context).encode()
-
-
-def _save(folder: Path, files: dict[str, bytes]) -> None:
-    """Replace an earlier report, whose page lists its files, and nothing else."""
-    page = folder / PAGE
-    listed = page.is_file() and _LISTED_FILES.search(page.read_text("utf-8", errors="replace"))
-    earlier = {PAGE, *filter(_OWN_FILE.fullmatch, listed[1].split())} if listed else set()
-    for name in sorted(files.keys() - earlier):
-        if (folder / name).exists():
-            raise InputError(f"{folder / name}: is not from a report. Name another folder.")
-    for name in earlier - files.keys():
-        (folder / name).unlink(missing_ok=True)
-    # The page goes first, so that it lists all that an interrupted report has written.
-    for name in sorted(files, key=lambda name: name != PAGE):
-        with replacing(folder / name) as draft:
-            draft.write_bytes(files[name])

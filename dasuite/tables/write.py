@@ -9,14 +9,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from dasuite.errors import InputError
-
 if TYPE_CHECKING:
     import pandas as pd
 
 # A spreadsheet runs a cell that starts like this, unless it is a plain number.
 _FORMULA = re.compile(r"'*(?![-+]?\d+(\.\d+)?$)[=+\-@\t\r]")
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
+TABLE_ENDINGS = (*_SEPARATORS, ".parquet")
 
 
 def guard(cell: Any) -> Any:
@@ -40,16 +39,6 @@ def frame_text(frame: "pd.DataFrame", separator: str = ",") -> str:
     return csv_text([list(frame.columns), *cells], separator)
 
 
-def check_output(path: Path, inputs: Iterable[Path], table: bool = False) -> None:
-    """Refuse, before any work, an output that cannot be written or that would replace an input."""
-    if table and path.suffix.lower() not in (*_SEPARATORS, ".parquet"):
-        raise InputError(f"{path}: the output must end in .csv, .tsv or .parquet.")
-    if path.is_dir():
-        raise InputError(f"{path}: is a folder. Name a file to write.")
-    if path.exists() and any(given.exists() and path.samefile(given) for given in inputs):
-        raise InputError(f"{path}: is an input, and would be overwritten. Name another output.")
-
-
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a file to write, which takes the place of `path` only once it is whole."""
@@ -62,14 +51,8 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def write_text(path: Path, text: str) -> None:
-    with replacing(path) as draft:
-        draft.write_text(text, encoding="utf-8", newline="")
-
-
 def write_table(frame: "pd.DataFrame", path: Path) -> None:
     if separator := _SEPARATORS.get(path.suffix.lower()):
-        write_text(path, frame_text(frame, separator))
+        path.write_bytes(frame_text(frame, separator).encode())
     else:
-        with replacing(path) as draft:
-            frame.to_parquet(draft, index=False)
+        frame.to_parquet(path, index=False)

@@ -19,7 +19,7 @@ LONG_SECONDS = 25 * 60
 
 def ours(table: Path, *options: str) -> Cost:
     os.environ["DASUITE_CACHE"] = tempfile.mkdtemp(dir=table.parent)
-    command = dasuite_command("extract", table, "-o", "ours.parquet", *options)
+    command = dasuite_command("extract", table, "-o", "ours.parquet", "--force", *options)
     return measure(command, table.parent)
 
 

@@ -64,12 +64,12 @@ def on_results(size: str, table: str) -> None:
         call = partial(dasuite.show, "api", select=rule, quiet=True)
         both(f"show by {rule}, {size}", f"show command --select {rule}", lambda c=call: c().studies)
     calls = {
-        "export command -o best.yaml --model m": (dasuite.export, "api", "best.yaml"),
+        "export command -o best.yaml --model m": (dasuite.export, "api", "api.yaml"),
         f"predict m {table} -o answers.csv": (dasuite.predict, "m", table, "answers.csv"),
-        "report command -o report": (dasuite.report, "api", "report"),
+        "report command -o report": (dasuite.report, "api", "api-report"),
     }
     for words, (function, *arguments) in calls.items():
-        options = {"model": "m"} if function is dasuite.export else {}
+        options = {"model": "api-model"} if function is dasuite.export else {}
         both(
             f"{words.split()[0]}, {size}",
             words,
@@ -101,8 +101,10 @@ def recordings() -> None:
 
     for size in ("short", "long"):
         for view in VIEWS:
-            call = partial(dasuite.extract, f"{size}.csv", "out.csv", views=[view], quiet=True)
-            words = f"extract {size}.csv -o out.csv --view {view}"
+            call = partial(
+                dasuite.extract, f"{size}.csv", f"{size}-out.csv", views=[view], quiet=True
+            )
+            words = f"extract {size}.csv -o {size}-out.csv --view {view}"
             both(f"extract {view}, {size}", words, call, empty_cache)
 
 
