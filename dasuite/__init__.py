@@ -21,11 +21,17 @@ if TYPE_CHECKING:
     from dasuite.api.sweeping import sweep as sweep
     from dasuite.config.sweep import SweepConfig as SweepConfig
     from dasuite.errors import InputError as InputError
+    from dasuite.features.extractor import Extractor as Extractor
+    from dasuite.features.sound import read_sound as read_sound
+    from dasuite.features.views import register_view as register_view
 
 # Loaded on first use, so that `dasuite --help` and fresh workers import nothing heavy.
 _HOMES = {
     "InputError": "errors",
     "SweepConfig": "config.sweep",
+    "Extractor": "features.extractor",
+    "read_sound": "features.sound",
+    "register_view": "features.views",
     **dict.fromkeys(["sweep", "demo", "register", "schema"], "api.sweeping"),
     **dict.fromkeys(["show", "ui", "report", "export", "predict"], "api.stored"),
     **dict.fromkeys(["scan", "extract", "frames"], "api.recordings"),

@@ -18,9 +18,9 @@ import dasuite
 from dasuite.config.extraction import Extraction
 from dasuite.features import cues
 from dasuite.features.clip import clip_features
+from dasuite.features.extractor import Recording
 from dasuite.features.face import layout, models
-from dasuite.features.face.reader import read_face
-from dasuite.features.frames import Recording
+from dasuite.features.views import EXTRACTORS
 
 pytestmark = [needs("face-models"), needs("talking-faces")]
 TALKERS = sorted((DATA / "talking-faces").glob("*.mpg"))
@@ -53,11 +53,17 @@ def write_video(path, pictures, times=None, rotation=0, **options):
 
 
 def tracked(path, **part):
-    return read_face(Recording("mediapipe", Path(path), **part), Extraction()).sequences
+    return (
+        EXTRACTORS["face"]
+        .extract(Recording(EXTRACTORS["face"], Path(path), **part), Extraction())
+        .sequences
+    )
 
 
 def reason(kind, path):
-    return set(clip_features(Recording(kind, Path(path)), Extraction()).lacking.values()).pop()
+    return set(
+        clip_features(Recording(EXTRACTORS[kind], Path(path)), Extraction()).lacking.values()
+    ).pop()
 
 
 def test_rotation_a_varying_frame_rate_and_a_cut_change_nothing():
@@ -94,13 +100,13 @@ def test_one_face_is_followed_even_when_it_comes_late_and_vanishes_for_a_while()
 
 def test_bad_videos_get_a_reason():
     write_video("dark.mp4", np.zeros((20, 64, 64, 3), np.uint8))
-    assert reason("mediapipe", "dark.mp4") == "no face in any frame"
+    assert reason("face", "dark.mp4") == "no face in any frame"
     assert reason("audio", "dark.mp4") == "no sound track"
-    assert reason("mediapipe", write_wav("a.wav", voice())) == "no video track"
+    assert reason("face", write_wav("a.wav", voice())) == "no video track"
     for options in ({}, {"movflags": "faststart"}):
         whole = write_video("v.mp4", talker(0), **options).read_bytes()
         Path("cut.mp4").write_bytes(whole[: len(whole) // 2])
-        assert "cut short" in reason("mediapipe", "cut.mp4")
+        assert "cut short" in reason("face", "cut.mp4")
 
 
 @needs("rlt")

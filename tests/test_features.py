@@ -11,11 +11,11 @@ from hypothesis.extra.numpy import arrays
 
 import dasuite
 from dasuite.config.extraction import Extraction
-from dasuite.features import cues, sound, speech
+from dasuite.features import cues, smile, sound
 from dasuite.features.attributes import AGGREGATES, CORRIDORS, MAX_LAG, summarise
 from dasuite.features.clip import clip_features
-from dasuite.features.frames import Recording
-from dasuite.features.kinds import KINDS
+from dasuite.features.extractor import Recording
+from dasuite.features.views import EXTRACTORS
 from dasuite.workers import Workers
 
 DEFAULT_CALCULATORS = {
@@ -53,13 +53,17 @@ def test_the_views_have_the_published_sizes():
 
 
 def means(kind, path, **part):
-    clip = clip_features(Recording(kind, Path(path), **part), Extraction())
+    clip = clip_features(Recording(EXTRACTORS[kind], Path(path), **part), Extraction())
     assert not clip.lacking
-    return pd.Series(clip.values[::12], KINDS[kind].cues)
+    return pd.Series(clip.values[::12], EXTRACTORS[kind].cues)
 
 
 def reason(kind, path, **part):
-    return set(clip_features(Recording(kind, Path(path), **part), Extraction()).lacking.values())
+    return set(
+        clip_features(
+            Recording(EXTRACTORS[kind], Path(path), **part), Extraction()
+        ).lacking.values()
+    )
 
 
 @pytest.mark.filterwarnings("ignore:.*deprecated")
@@ -67,23 +71,25 @@ def test_egemaps_cues_are_opensmiles_own():
     import opensmile
 
     write_wav("a.wav", voice())
-    smile = opensmile.Smile(
+    tool = opensmile.Smile(
         opensmile.FeatureSet.eGeMAPSv01b, opensmile.FeatureLevel.LowLevelDescriptors
     )
-    theirs = smile.process_file("a.wav").astype(float).mean()
+    theirs = tool.process_file("a.wav").astype(float).mean()
     np.testing.assert_allclose(means("audio", "a.wav")[theirs.index], theirs, rtol=1e-6)
 
 
-@pytest.mark.parametrize("name", ["egemaps", "mfcc"])
+@pytest.mark.parametrize("config", [smile.EGEMAPS, smile.MFCC])
 @pytest.mark.parametrize("seconds", [9, 10, 11.5])
-def test_a_long_recording_read_in_pieces_gives_the_frames_of_the_whole(monkeypatch, name, seconds):
+def test_a_long_recording_read_in_pieces_gives_the_frames_of_the_whole(
+    monkeypatch, config, seconds
+):
     syllables = [
         voice(120 + 9 * n, 0.5, seed=n) * np.hanning(8000) for n in range(int(2 * seconds))
     ]
     signal = np.concatenate(syllables).astype(np.float32)[np.newaxis]
-    whole = speech.descriptors(name, signal)
-    monkeypatch.setattr(speech, "PIECE_SECONDS", 4)
-    assert np.isclose(speech.descriptors(name, signal), whole, rtol=1e-4, atol=1e-4).mean() > 0.999
+    whole = smile.descriptors(config, signal)
+    monkeypatch.setattr(smile, "PIECE_SECONDS", 4)
+    assert np.isclose(smile.descriptors(config, signal), whole, rtol=1e-4, atol=1e-4).mean() > 0.999
 
 
 def test_mfcc_zero_alone_follows_loudness():
@@ -96,7 +102,7 @@ def test_mfcc_zero_alone_follows_loudness():
 @pytest.mark.parametrize(("rate", "channels"), [(8000, 1), (16_000, 2), (48_000, 2), (44_100, 1)])
 def test_sound_is_mixed_to_mono_at_16_khz(rate, channels):
     write_wav("a.wav", np.tile(voice(rate=rate), (channels, 1)), rate)
-    signal = sound.decode(Recording("audio", Path("a.wav")))
+    signal = sound.read_sound(Recording(EXTRACTORS["audio"], Path("a.wav")))
     np.testing.assert_allclose(signal[100:-100], voice()[100:-100], atol=0.02)
     semitones = 12 * np.log2(150 / 27.5)
     assert means("audio", "a.wav")["F0semitoneFrom27.5Hz_sma3nz"] == pytest.approx(semitones, abs=1)
@@ -120,7 +126,7 @@ def test_bad_sound_gets_a_reason():
 
 def face_vector(frames):
     frames.to_csv("f.csv", index=False)
-    return clip_features(Recording("openface", Path("f.csv")), Extraction()).values
+    return clip_features(Recording(EXTRACTORS["openface"], Path("f.csv")), Extraction()).values
 
 
 def test_face_features_do_not_depend_on_the_frame_rate():

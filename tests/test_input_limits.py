@@ -4,6 +4,7 @@ import json
 import sqlite3
 import subprocess
 import sys
+import tarfile
 import zipfile
 from contextlib import closing
 from pathlib import Path
@@ -11,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import openface_frames, small_pair, voice, write_wav
+from helpers import ROOT, openface_frames, small_pair, voice, write_wav
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from workbooks import write_ods, write_workbook
@@ -21,7 +22,7 @@ from dasuite.config.extraction import Extraction
 from dasuite.console import Reporter
 from dasuite.corpora.extract import clip_frames, feature_table
 from dasuite.corpora.table import CorpusTable
-from dasuite.features.extractor import Extractor
+from dasuite.features.batch import BatchExtractor
 from dasuite.workers import Workers
 
 FORMATS = ["xlsx", "ods", "xls"]
@@ -207,6 +208,18 @@ def test_a_function_of_tsfresh_that_is_no_calculator_is_never_called():
         CorpusTable.read(Path("c.csv")).feature_names(unchecked)
 
 
+def test_a_received_models_calculators_are_checked():
+    with tarfile.open(ROOT / "tests/samples/format-1.tar.xz") as archive:
+        archive.extractall(filter="data")
+    path = min(Path().rglob("model.json"))
+    card = json.loads(path.read_text())
+    card["extraction"]["calculators"] = {"agg_autocorrelation": [{"f_agg": "info", "maxlag": 3}]}
+    path.write_text(json.dumps(card))
+    small_pair()[1].to_csv("t.csv")
+    with pytest.raises(dasuite.InputError, match="unknown `f_agg` 'info'"):
+        dasuite.predict(path.parts[0], "t.csv", workers=0)
+
+
 def test_a_damaged_cache_gives_the_same_features_and_is_mended(monkeypatch, tmp_path):
     monkeypatch.setenv("DASUITE_CACHE", str(tmp_path / "cache"))
     names = [write_wav(f"{n}.wav", voice(120 + 20 * n, 0.3)).name for n in range(4)]
@@ -222,7 +235,7 @@ def test_a_damaged_cache_gives_the_same_features_and_is_mended(monkeypatch, tmp_
             db.execute(f"UPDATE clips SET {change} WHERE rowid > 1")
 
     with Workers(1) as workers:
-        extractor = Extractor(Extraction(), workers, Reporter(quiet=True))
+        extractor = BatchExtractor(Extraction(), workers, Reporter(quiet=True))
 
         def extracted():
             frames = [clip["mel"] for clip in clip_frames(corpus, "mel", extractor).values()]

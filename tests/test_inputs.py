@@ -11,19 +11,20 @@ import dasuite
 from dasuite.config.extraction import TEXT_MODEL, Extraction
 from dasuite.console import Reporter
 from dasuite.corpora.table import CorpusTable
-from dasuite.features import cues, mel
+from dasuite.features import cues
+from dasuite.features.batch import BatchExtractor
 from dasuite.features.cache import FeatureCache
 from dasuite.features.clip import clip_features
-from dasuite.features.extractor import Extractor
-from dasuite.features.frames import Recording
-from dasuite.features.kinds import IS09
+from dasuite.features.extractor import Recording
+from dasuite.features.views import EXTRACTORS, mel
+from dasuite.features.views.opensmile import OpenSmile
 from dasuite.workers import Workers
 
 SAMPLES = DATA / "format-samples"
 
 
 def read(kind, path, **options):
-    return clip_features(Recording(kind, Path(path), **options), Extraction())
+    return clip_features(Recording(EXTRACTORS[kind], Path(path), **options), Extraction())
 
 
 def test_is09_is_opensmiles_own():
@@ -32,7 +33,7 @@ def test_is09_is_opensmiles_own():
     theirs = opensmile.Smile(opensmile.FeatureSet.IS09).process_file(
         str(write_wav("a.wav", voice()))
     )
-    assert tuple(theirs.columns) == IS09
+    assert list(theirs.columns) == EXTRACTORS["is09"].feature_names(Extraction())
     np.testing.assert_allclose(read("is09", "a.wav").values, theirs.iloc[0], rtol=1e-6)
 
 
@@ -42,7 +43,9 @@ def test_mel_equals_tensorflows():
     signal = voice()
     power = np.abs(tf.signal.stft(signal, 400, 160, 512).numpy()) ** 2
     bank = tf.signal.linear_to_mel_weight_matrix(40, 257, 16_000, 0, 8000, tf.float64).numpy()
-    np.testing.assert_allclose(mel.log_mel(signal), np.log(power @ bank + mel.FLOOR), atol=1e-4)
+    np.testing.assert_allclose(
+        mel.log_mel(signal, 16_000), np.log(power @ bank + mel.FLOOR), atol=1e-4
+    )
 
 
 def test_views_beyond_the_usual_are_written_when_asked_for():
@@ -64,7 +67,10 @@ def test_a_late_part_of_a_long_recording_is_found_by_seeking():
 
 
 def test_an_interrupted_extraction_goes_on_where_it_stopped(monkeypatch):
-    clips = [Recording("mel", write_wav(f"{n}.wav", voice(300 + n)).resolve()) for n in range(5)]
+    clips = [
+        Recording(EXTRACTORS["mel"], write_wav(f"{n}.wav", voice(300 + n)).resolve())
+        for n in range(5)
+    ]
     stored, put = [], FeatureCache.put
 
     def stopping(cache, key, clip):
@@ -75,15 +81,15 @@ def test_an_interrupted_extraction_goes_on_where_it_stopped(monkeypatch):
 
     monkeypatch.setattr(FeatureCache, "put", stopping)
     with Workers(1) as workers, pytest.raises(KeyboardInterrupt):
-        Extractor(Extraction(), workers, Reporter(quiet=True))(clips)
+        BatchExtractor(Extraction(), workers, Reporter(quiet=True))(clips)
     with Workers(1) as workers:
-        found = Extractor(Extraction(), workers, Reporter(quiet=True))(clips)
+        found = BatchExtractor(Extraction(), workers, Reporter(quiet=True))(clips)
     assert len(stored) == len(set(stored)) == len(found) == 5
 
 
 @pytest.fixture
 def encoder():
-    from dasuite.features.text import encoder
+    from dasuite.features.views.text import encoder
 
     try:
         return encoder(TEXT_MODEL)
@@ -133,7 +139,7 @@ def test_openface_files_of_every_version(name, lacks):
         assert "lacks real timestamps" in read("openface", path).lacking["pose_Rx"]
         frames = pd.read_csv(path, skipinitialspace=True)
         frames.assign(timestamp=frames["frame"] / 30).to_csv(path := Path("mended.csv"))
-    clip = clip_features(Recording("openface", path), Extraction(face_rate=240))
+    clip = clip_features(Recording(EXTRACTORS["openface"], path), Extraction(face_rate=240))
     assert set(clip.lacking.values()) == lacks
     frames = pd.read_csv(path, skipinitialspace=True).query("success == 1")
     means = pd.Series(clip.values[::12], cues.VIEWS["visual"]).dropna()
@@ -180,6 +186,9 @@ def test_opensmile_files_by_clip_and_by_frame():
 
 def test_one_opensmile_file_can_hold_every_clip():
     Path("all.csv").write_text("name;frameTime;x\n'a';0;1\n'b';0;2\n")
-    values = [read("opensmile", "all.csv", text=clip, names=("x",)) for clip in "bac"]
+    values = [
+        clip_features(Recording(OpenSmile(["x"]), Path("all.csv"), text=clip), Extraction())
+        for clip in "bac"
+    ]
     assert [clip.values.tolist() for clip in values] == [[2], [1], []]
     assert "none is named by this id" in values[2].lacking["opensmile"]

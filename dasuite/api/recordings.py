@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from dasuite.corpora.table import CorpusTable
-    from dasuite.features.extractor import Extractor
+    from dasuite.features.batch import BatchExtractor
 
 Settings = str | Path | Mapping[str, Any] | None
 
@@ -163,12 +163,12 @@ def frames(
 @contextmanager
 def _extracting(
     corpus: str | Path, settings: Settings, pool: Workers, quiet: bool
-) -> "Iterator[tuple[CorpusTable, Extractor]]":
+) -> "Iterator[tuple[CorpusTable, BatchExtractor]]":
     with pool:
-        pool.warm_up("dasuite.features.openface")
+        pool.warm_up("dasuite.features.views")
         from dasuite.corpora.extract import extraction_settings
         from dasuite.corpora.table import CorpusTable
-        from dasuite.features.extractor import Extractor
+        from dasuite.features.batch import BatchExtractor
 
         chosen, table = extraction_settings(settings), CorpusTable.read(Path(corpus))
-        yield table, Extractor(chosen, pool, Reporter(quiet))
+        yield table, BatchExtractor(chosen, pool, Reporter(quiet))

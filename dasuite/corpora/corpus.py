@@ -14,9 +14,8 @@ from dasuite.config.sweep import CorpusSpec
 from dasuite.corpora.table import CorpusTable
 from dasuite.corpora.views import Features
 from dasuite.errors import InputError
-from dasuite.features.cues import tracker_of
-from dasuite.features.extractor import Extractor
-from dasuite.features.frames import Recording
+from dasuite.features.batch import BatchExtractor
+from dasuite.features.extractor import Recording
 from dasuite.tables.read import MISSING
 from dasuite.text import listing, name_key, nearest_hint
 
@@ -136,15 +135,7 @@ class Corpus:
                 f"{listing(absent, 3)}.{hint} {remedy}"
             )
 
-    def other_tracker(self, names: Sequence[str], settings: Extraction) -> tuple[Path, str] | None:
-        """A table whose face cues come from another tracker than `names`, and that tracker."""
-        if wanted := tracker_of(names):
-            for table in self.tables:
-                if (own := tracker_of(table.feature_names(settings))) not in (None, wanted):
-                    return table.path, str(own)
-        return None
-
-    def features(self, names: Sequence[str], extractor: Extractor) -> Features:
+    def features(self, names: Sequence[str], extractor: BatchExtractor) -> Features:
         frames, lacking = [], []
         for table in self.tables:
             spellings = spellings_in(
@@ -159,7 +150,7 @@ class Corpus:
         return [own for table in self.tables for own in table.recordings.behind(view, settings)]
 
     def frames(
-        self, views: Sequence[str], clips: Sequence[int], extractor: Extractor
+        self, views: Sequence[str], clips: Sequence[int], extractor: BatchExtractor
     ) -> dict[str, Iterator[dict[str, np.ndarray]]]:
         """For each view, the frames of these clips, which must all have it."""
 

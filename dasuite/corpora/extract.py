@@ -14,9 +14,8 @@ from dasuite.corpora.table import META, SETTINGS_COLUMN, CorpusTable
 from dasuite.corpora.views import columns_of, resolve, views_of
 from dasuite.errors import InputError, has_extra
 from dasuite.features.attributes import check_calculators
-from dasuite.features.cues import STAND_IN_NOTICE, tracker_of
-from dasuite.features.extractor import Extractor
-from dasuite.features.kinds import part_of
+from dasuite.features.batch import BatchExtractor
+from dasuite.features.views import FILE_COLUMNS, extractor_of, part_of, view_notices
 from dasuite.text import counted, listing
 from dasuite.workers import WorkerDied
 
@@ -31,12 +30,14 @@ def extraction_settings(given: str | Path | Mapping[str, Any] | None) -> Extract
     return settings
 
 
-def feature_table(corpus: CorpusTable, views: Sequence[str], extractor: Extractor) -> pd.DataFrame:
+def feature_table(
+    corpus: CorpusTable, views: Sequence[str], extractor: BatchExtractor
+) -> pd.DataFrame:
     """Every clip keeps its row. Features that it lacks are blank."""
     names, say = _names(corpus, views, extractor), extractor.reporter.say
     values, lacking = corpus.features(names, extractor)
-    if tracker_of(names) == "mediapipe":
-        say(STAND_IN_NOTICE)
+    for notice in view_notices(names):
+        say(notice)
     parts = set(map(part_of, names))
     by_reason: dict[str, list[str]] = {}
     for clip, reasons in zip(corpus.ids, lacking, strict=True):
@@ -55,25 +56,27 @@ def feature_table(corpus: CorpusTable, views: Sequence[str], extractor: Extracto
     return pd.concat([table, values], axis=1)
 
 
-def _names(corpus: CorpusTable, views: Sequence[str], extractor: Extractor) -> list[str]:
+def _names(corpus: CorpusTable, views: Sequence[str], extractor: BatchExtractor) -> list[str]:
     asked = [part for view in views for part in parts_of(view)]
     names = corpus.recordings.feature_names(extractor.settings, asked)
     if not (names or asked):
-        raise InputError(
-            f"{corpus.path}: has no recordings under `audio`, `video`, `openface` or `opensmile`."
-        )
-    if not asked and tracker_of(names) == "mediapipe" and not has_extra("face"):
-        extractor.reporter.say("Faces are not tracked, since the `face` extra is not installed.")
-        return [name for name in names if not tracker_of([name])]
+        columns = "`, `".join(FILE_COLUMNS)
+        raise InputError(f"{corpus.path}: has no recordings under any of `{columns}`.")
+    if not asked:
+        extras = {name: extractor_of(name).extra for name in names}
+        absent = {extra for extra in set(extras.values()) if extra and not has_extra(extra)}
+        for extra in absent:
+            extractor.reporter.say(f"The views that need the `{extra}` extra are left out.")
+        return [name for name in names if extras[name] not in absent]
     try:
         wanted = {name for part in asked for name in columns_of(resolve(part, views_of(names)))}
     except ValueError as error:
         raise InputError(f"{corpus.path}: {error}") from error
-    return [name for name in names if name in wanted or not asked]
+    return [name for name in names if name in wanted]
 
 
 def clip_frames(
-    corpus: CorpusTable, view: str, extractor: Extractor
+    corpus: CorpusTable, view: str, extractor: BatchExtractor
 ) -> dict[str, dict[str, np.ndarray]]:
     recordings = corpus.recordings.behind(view, extractor.settings)
     found = {}
@@ -91,7 +94,7 @@ def sheet_names(corpus: CorpusTable, stem: str) -> list[str]:
     return [f"{stem}-faces-{n + 1}.png" for n in range(-(-len(corpus.ids) // CLIPS_A_SHEET))]
 
 
-def contact_sheets(corpus: CorpusTable, extractor: Extractor) -> Iterator[Image]:
+def contact_sheets(corpus: CorpusTable, extractor: BatchExtractor) -> Iterator[Image]:
     from dasuite.features.face import preview
 
     recordings = corpus.recordings.behind("face", extractor.settings)

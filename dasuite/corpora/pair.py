@@ -11,6 +11,7 @@ from dasuite.config.document import Place
 from dasuite.config.sweep import SweepConfig, parts_of
 from dasuite.corpora import leaks
 from dasuite.corpora.corpus import Corpus, common_extraction
+from dasuite.corpora.trackers import refuse_mixed_trackers
 from dasuite.corpora.views import (
     Features,
     View,
@@ -22,8 +23,9 @@ from dasuite.corpora.views import (
 )
 from dasuite.errors import InputError
 from dasuite.evaluation.predictions import Annotations
-from dasuite.features.cues import STAND_IN_NOTICE, cue_of, tracker_of
-from dasuite.features.extractor import Extractor
+from dasuite.features.batch import BatchExtractor
+from dasuite.features.cues import cue_of
+from dasuite.features.views import view_notices
 from dasuite.text import counted, find_name, listing, nearest_hint, unknown
 
 
@@ -99,29 +101,20 @@ class CorpusPair:
             view = resolve(name, views_of(narrow(names, config.features, config.ignore)))
         except ValueError as error:
             raise config.error(place, f"in {self.source.name}, {error}") from error
-        for corpus in self.corpora.values():
-            if other := corpus.other_tracker(columns_of(view), config.extraction):
-                raise config.error(
-                    place,
-                    f"{name!r} would mix face trackers: {self.source.tables[0].path} gives "
-                    f"{tracker_of(columns_of(view))}'s cues and {other[0]} gives {other[1]}'s, "
-                    "which measure different things. Give both corpora `openface` files, or track "
-                    "both from `video` with `extraction: {tracker: mediapipe}`.",
-                )
+        refuse_mixed_trackers(name, columns_of(view), [self.source, self.target], config, place)
         remedy = "Choose another view, or leave them out with `ignore:`."
         self.target.require(columns_of(view), self.config.extraction, remedy)
         self._columns |= dict.fromkeys(columns_of(view))
         return view
 
-    def load(self, extractor: Extractor) -> None:
+    def load(self, extractor: BatchExtractor) -> None:
         for domain, corpus in self.corpora.items():
             self._features[domain] = corpus.features(list(self._columns), extractor)
 
     def select(self, view: View, alongside: Sequence[View]) -> ViewData:
         """Keep the clips that have `view`, and every view `alongside` it."""
         name, notices = "+".join(view), self._notices()
-        if tracker_of(columns_of(view)) == "mediapipe":
-            notices.append(STAND_IN_NOTICE)
+        notices += view_notices(columns_of(view))
         undefined = set().union(*(features.undefined() for features in self._features.values()))
         if dropped := [column for column in columns_of(view) if column in undefined]:
             notices.append(
@@ -177,7 +170,7 @@ class CorpusPair:
         )
 
     def frames(
-        self, data: ViewData, views: Sequence[str], extractor: Extractor, side: str
+        self, data: ViewData, views: Sequence[str], extractor: BatchExtractor, side: str
     ) -> dict[str, Iterator[dict[str, np.ndarray]]]:
         """For each view, the frames of each row of the "source" or the "target"."""
         side = "source" if data.same_rows else side

@@ -1,7 +1,7 @@
 """The features that a corpus table's files and transcripts give."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,16 +12,12 @@ import pandas as pd
 from dasuite.config.extraction import Extraction
 from dasuite.config.sweep import portable
 from dasuite.errors import InputError
-from dasuite.features import smile_files
+from dasuite.features.batch import BatchExtractor
 from dasuite.features.clip import ClipFeatures
-from dasuite.features.extractor import Extractor
-from dasuite.features.frames import Recording
-from dasuite.features.kinds import KINDS, kind_of
+from dasuite.features.extractor import TRANSCRIPT, Extractor, Recording
+from dasuite.features.views import EXTRACTORS, FILE_COLUMNS, extractor_of
 from dasuite.tables.read import Table
 from dasuite.text import counted, nearest_hint, unknown
-
-FILE_COLUMNS = ("audio", "video", "openface", "opensmile")
-FRAMED_KINDS = {"mel": "mel", "face": "mediapipe"}
 
 
 @dataclass(frozen=True)
@@ -32,83 +28,58 @@ class Recordings:
     @cached_property
     def filled(self) -> dict[str, pd.Series]:
         """The columns that name a file, or hold a transcript, on any row."""
-        present = (name for name in (*FILE_COLUMNS, "transcript") if name in self.table.cells)
+        present = (name for name in (*FILE_COLUMNS, TRANSCRIPT) if name in self.table.cells)
         return {name: cells for name in present if (cells := self.table.text(name)).any()}
 
-    def tracker(self, settings: Extraction) -> str:
-        """OpenFace files are the published route, so a table that has any is read from them."""
-        usual = "openface" if "openface" in self.filled else "mediapipe"
-        return usual if settings.tracker == "auto" else settings.tracker
+    @cached_property
+    def extractors(self) -> dict[str, Extractor]:
+        """Those that can read one of the filled columns."""
+        return {
+            name: extractor.for_files(self._files(extractor.columns))
+            for name, extractor in EXTRACTORS.items()
+            if self.filled.keys() & extractor.columns
+        }
 
     def feature_names(self, settings: Extraction, views: Collection[str]) -> list[str]:
-        """What it gives unasked (cues, and openSMILE's columns), and what it can of `views`."""
-        names = []
-        wants_audio = not {"audio", "mfcc", "egemaps"}.isdisjoint(views)
-        has_sound = wants_audio or bool(self.filled.keys() & {"audio", "video"})
-        for name, kind in KINDS.items():
-            if not self.filled.keys() & kind.columns:
-                continue
-            if name == self.tracker(settings) or (name == "audio" and has_sound):
-                names += kind.cue_names(settings)
-            if name == "opensmile":
-                names += [f"opensmile.{own}" for own in self._opensmile_names(settings)]
-            elif kind.view in views:
-                names += kind.view_names(settings)
-        return names
+        """The features that it gives by default, and those of `views` that it can give."""
+        extractors = self.extractors.values()
+        return [name for each in extractors for name in each.offered(self.filled, views, settings)]
 
     def features(
-        self, names: Sequence[str], extractor: Extractor
+        self, names: Sequence[str], batch: BatchExtractor
     ) -> tuple[pd.DataFrame, list[dict[str, str]]]:
         """The named features, and for each clip the reason for each part that it lacks."""
-        settings = extractor.settings
-        by_kind = {kind: self.of(kind, settings) for kind in dict.fromkeys(map(kind_of, names))}
-        found = extractor(each for listed in by_kind.values() for each in listed if each)
+        views = dict.fromkeys(extractor_of(name).name for name in names)
+        inputs = {view: self._inputs(self.extractors[view]) for view in views}
+        found = batch(each for recordings in inputs.values() for each in recordings if each)
         lacking: list[dict[str, str]] = [{} for _ in self.ids]
-        blocks = []
-        for name, listed in by_kind.items():
-            kind = KINDS[name]
-            columns = kind.cue_names(settings) + kind.view_names(settings)
-            columns += [f"{name}.{own}" for own in next(filter(None, listed)).names]
-            usual = " or ".join(kind.columns[:2])
-            absent = ClipFeatures.without(name, f"no {usual}{' file' * (name != 'text')}")
-            values = np.full((len(listed), len(columns)), np.nan)
-            for place, recording in enumerate(listed):
-                clip = found[recording] if recording else absent
+        blocks, settings = [], batch.settings
+        for view, recordings in inputs.items():
+            extractor = self.extractors[view]
+            columns = extractor.cue_features(settings) + extractor.named_features(settings)
+            usual = " or ".join(extractor.columns[:2])
+            reason = f"no {usual}" if usual == TRANSCRIPT else f"no {usual} file"
+            values = np.full((len(recordings), len(columns)), np.nan)
+            for index, recording in enumerate(recordings):
+                clip = found[recording] if recording else ClipFeatures.without(extractor, reason)
                 if clip.values.size:
-                    values[place] = clip.values
-                lacking[place] |= clip.lacking
+                    values[index] = clip.values
+                lacking[index] |= clip.lacking
             blocks.append(pd.DataFrame(values, columns=columns))
         return pd.concat(blocks, axis=1)[list(names)], lacking
 
-    def of(self, kind: str, settings: Extraction) -> list[Recording | None]:
-        """For each clip, what this kind of features comes from."""
-        if kind == "text":
-            transcripts = self.filled["transcript"]
-            return [Recording(kind, self.table.path, text=t) if t else None for t in transcripts]
-        names = tuple(self._opensmile_names(settings)) if kind == "opensmile" else ()
-        columns = [column for column in KINDS[kind].columns if column in self.filled]
-        found: list[Recording | None] = []
-        for (row, clip), (start, end) in zip(self.ids.items(), self._spans, strict=True):
-            if column := next((name for name in columns if self.filled[name][row]), None):
-                path = self._file(self.filled[column][row]).resolve()
-                text = clip if column == "opensmile" else ""
-                found.append(Recording(kind, path, start, end, column, text, names))
-            else:
-                found.append(None)
-        return found
-
     def behind(self, view: str, settings: Extraction) -> list[Recording | None]:
-        """For each clip, where the frames of `mel` or `face` come from."""
-        if view not in FRAMED_KINDS:
-            raise InputError(unknown("view of frames", view, FRAMED_KINDS))
-        columns = KINDS[FRAMED_KINDS[view]].columns
-        if not self.filled.keys() & columns:
+        """For each clip, the recording that gives the frames of `view`."""
+        framed = [name for name, extractor in EXTRACTORS.items() if extractor.has_frames]
+        if view not in framed:
+            raise InputError(unknown("view of frames", view, framed))
+        if view not in self.extractors:
             raise InputError(
                 f"{self.table.path}: the frames of `{view}` need files under "
-                f"`{'` or `'.join(columns)}`. A table of features holds only their means, for "
-                "`encoder: dense`."
+                f"`{'` or `'.join(EXTRACTORS[view].columns)}`. A table of features holds only "
+                "their means, for `encoder: dense`."
             )
-        return self.of(FRAMED_KINDS[view], settings)
+        return self._inputs(self.extractors[view])
 
     def check(self) -> None:
         """Refuse a path that does not exist, or a `start` that is not before its `end`."""
@@ -127,23 +98,35 @@ class Recordings:
                 cause = f"must be at least 0 and before `end`; got {start:g} and {end:g} seconds."
                 raise self.table.error(row, "start", cause)
 
-    def _opensmile_names(self, settings: Extraction) -> list[str]:
-        """The first file that can be read says what all should hold."""
-        faults = []
-        for cell in filter(None, self.filled["opensmile"]):
-            try:
-                return smile_files.own_names(self._file(cell), settings)
-            except InputError as fault:
-                faults.append(fault)
-        raise faults[0]
+    def _inputs(self, extractor: Extractor) -> list[Recording | None]:
+        """For each clip, the first of the extractor's columns that its row fills."""
+        columns = [column for column in extractor.columns if column in self.filled]
+        found: list[Recording | None] = []
+        for index, (row, clip) in enumerate(self.ids.items()):
+            column = next((name for name in columns if self.filled[name][row]), None)
+            if column is None:
+                found.append(None)
+            elif column == TRANSCRIPT:
+                found.append(Recording(extractor, column=column, text=self.filled[column][row]))
+            else:
+                path = self._file(self.filled[column][row]).resolve()
+                # A file in this column may hold many clips, each named by its id.
+                text = clip if column == "opensmile" else ""
+                start, end = self._spans[index]
+                found.append(Recording(extractor, path, start, end, column, text))
+        return found
+
+    def _files(self, columns: Sequence[str]) -> Iterator[Path]:
+        cells = (self.filled.get(column, ()) for column in columns if column != TRANSCRIPT)
+        return (self._file(cell) for column in cells for cell in column if cell)
 
     @cached_property
     def _spans(self) -> list[list[float]]:
         spans = np.tile([0.0, math.inf], (len(self.ids), 1))
-        for place, column in enumerate(("start", "end")):
+        for side, column in enumerate(("start", "end")):
             if column in self.table.cells:
                 given = self.table.numbers([column])[:, 0]
-                spans[:, place] = np.where(np.isnan(given), spans[:, place], given)
+                spans[:, side] = np.where(np.isnan(given), spans[:, side], given)
         return spans.tolist()
 
     def _file(self, cell: str) -> Path:

@@ -9,8 +9,8 @@ from pathlib import Path
 import pandas as pd
 
 from dasuite.console import Reporter
-from dasuite.corpora.recordings import FILE_COLUMNS
 from dasuite.errors import InputError
+from dasuite.features.views import FILE_COLUMNS
 from dasuite.text import counted, listing
 
 _ENDINGS = {

@@ -11,18 +11,22 @@ from pydantic import ValidationError
 
 from dasuite.config.extraction import Extraction
 from dasuite.config.sweep import portable
-from dasuite.corpora.recordings import FILE_COLUMNS, Recordings
+from dasuite.corpora.recordings import Recordings
 from dasuite.errors import InputError
 from dasuite.features import cues
-from dasuite.features.extractor import Extractor
-from dasuite.features.kinds import part_of
+from dasuite.features.batch import BatchExtractor
+from dasuite.features.extractor import TRANSCRIPT
+from dasuite.features.views import CLIP_COLUMNS, EXTRACTORS, FILE_COLUMNS, part_of
 from dasuite.tables.read import MISSING, Table, read_table
 from dasuite.text import find_name, listing, name_key, nearest_hint, unknown
 
-RESERVED = ("id", "label", "speaker", *FILE_COLUMNS, "transcript", "start", "end")
 _SUMMARIES = ("total", "grand total", "sum", "mean", "average", "median", "sd", "std")
 META = "meta."
 SETTINGS_COLUMN = "meta.extraction"
+
+
+def _reserved() -> tuple[str, ...]:
+    return (*CLIP_COLUMNS, *FILE_COLUMNS, TRANSCRIPT)
 
 
 def _is_meta(column: str) -> bool:
@@ -32,7 +36,7 @@ def _is_meta(column: str) -> bool:
 def _text_columns(names: list[str]) -> list[str]:
     if any(name in FILE_COLUMNS for name in names):
         return names
-    return [name for name in names if name in RESERVED or _is_meta(name)]
+    return [name for name in names if name in _reserved() or _is_meta(name)]
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,7 @@ class CorpusTable:
 
     @classmethod
     def read(cls, path: Path, where: Mapping[str, Sequence[str]] | None = None) -> "CorpusTable":
-        whole = read_table(path, RESERVED, _text_columns)
+        whole = read_table(path, _reserved(), _text_columns)
         keep = np.ones(len(whole.cells), dtype=bool)
         for column, wanted in (where or {}).items():
             keep &= _matches(whole, column, wanted)
@@ -97,13 +101,15 @@ class CorpusTable:
         candidates = [
             name
             for name in cells
-            if not (name in RESERVED or _is_meta(name) or (name in empty and not cues.cue_of(name)))
+            if not (
+                name in _reserved() or _is_meta(name) or (name in empty and not cues.cue_of(name))
+            )
         ]
         return replace(self.whole, cells=cells[candidates]).numeric_columns()
 
     @cached_property
     def metadata(self) -> pd.DataFrame:
-        taken = {*RESERVED, *self.own_features, SETTINGS_COLUMN}
+        taken = {*_reserved(), *self.own_features, SETTINGS_COLUMN}
         columns = {
             name[len(META) :] if _is_meta(name) else name: self.table.text(name)
             for name in self.table.cells
@@ -123,9 +129,9 @@ class CorpusTable:
                 detail = error.errors()[0]["msg"].removeprefix("Value error, ")
                 cause = f"is not as `dasuite extract` wrote it: {detail}"
                 raise self.table.error(self.rows[0], SETTINGS_COLUMN, cause) from error
-        if any(cues.cue_of(name) or name.startswith("text.e0") for name in self.own_features):
+        if any(e.follows_settings(name) for name in self.own_features for e in EXTRACTORS.values()):
             return Extraction()
-        return asked if "transcript" in self.table.cells else None
+        return asked if TRANSCRIPT in self.table.cells else None
 
     @cached_property
     def recordings(self) -> Recordings:
@@ -137,7 +143,7 @@ class CorpusTable:
         return self.own_features + self.recordings.feature_names(settings, lacked)
 
     def features(
-        self, names: list[str], extractor: Extractor
+        self, names: list[str], extractor: BatchExtractor
     ) -> tuple[pd.DataFrame, list[dict[str, str]]]:
         """The named features, and for each clip the reason for each part that it lacks."""
         known = set(self.own_features)

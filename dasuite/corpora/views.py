@@ -11,17 +11,11 @@ import pandas as pd
 from dasuite.config.sweep import parts_of
 from dasuite.features import cues
 from dasuite.features.attributes import DEFAULT_NAMES
-from dasuite.features.kinds import KINDS, part_of
+from dasuite.features.views import EXTRACTORS, part_of
 from dasuite.text import find_name, unknown
 
 # A view's columns, by modality.
 View = dict[str, list[str]]
-
-_NEEDS = {
-    **dict.fromkeys(["audio", "mfcc", "egemaps"], ("audio", "video")),
-    **dict.fromkeys(cues.STAND_IN_VIEWS, ("openface", "video")),
-    **{kind.view: kind.columns[:2] for kind in KINDS.values() if kind.view},
-}
 
 
 def matching(names: Sequence[str], pattern: str) -> list[str]:
@@ -52,9 +46,10 @@ def resolve(view: str, views: dict[str, list[str]]) -> View:
     taken: set[str] = set()
     for part in parts_of(view):
         name = find_name(part, views)
-        if name is None and part in _NEEDS:
+        needs = [column for e in EXTRACTORS.values() if part in e.views for column in e.columns]
+        if name is None and needs:
             raise ValueError(
-                f"the view {part!r} needs a column `{'` or `'.join(_NEEDS[part])}`, "
+                f"the view {part!r} needs a column `{'` or `'.join(needs[:2])}`, "
                 f"or its features. Views here: {', '.join(views) or 'none'}."
             )
         if name is None:
@@ -68,8 +63,9 @@ def resolve(view: str, views: dict[str, list[str]]) -> View:
 
 def _further(views: dict[str, list[str]]) -> str:
     """Recordings also give views that are listed only once asked for."""
-    has_cues = not {"egemaps", "pose"}.isdisjoint(views)
-    more = ", ".join(kind.view for kind in KINDS.values() if kind.view)
+    has_cues = any(map(cues.cue_of, views.get("all", ())))
+    every = (view for extractor in EXTRACTORS.values() for view in extractor.views)
+    more = ", ".join(view for view in every if view not in cues.VIEWS)
     return f" Recordings may also give: {more}." if has_cues else ""
 
 
@@ -102,7 +98,7 @@ class Features:
         blank = self.values[list(columns)].isna().to_numpy()
         reasons = {}
         for clip in np.flatnonzero(blank.any(axis=1)).tolist():
-            names = [columns[place] for place in np.flatnonzero(blank[clip]).tolist()]
+            names = [columns[index] for index in np.flatnonzero(blank[clip]).tolist()]
             known = (self.lacking[clip].get(part_of(name)) for name in names)
             reasons[clip] = " and ".join(dict.fromkeys(filter(None, known))) or (
                 f"no value for {names[0].partition('__')[0]}"

@@ -9,12 +9,11 @@ from sklearn.preprocessing import StandardScaler
 from dasuite.config.sweep import CorpusSpec
 from dasuite.console import Reporter
 from dasuite.corpora.corpus import Corpus, common_extraction
+from dasuite.corpora.trackers import with_tracker_of
 from dasuite.errors import InputError
 from dasuite.exporting.model import TARGET_SCALING, Model
 from dasuite.exporting.units import far_columns, overall_shift, size_ratios
-from dasuite.features.cues import tracker_of
-from dasuite.features.extractor import Extractor
-from dasuite.features.kinds import KINDS
+from dasuite.features.batch import BatchExtractor
 from dasuite.text import counted, listing
 from dasuite.workers import Workers
 
@@ -26,17 +25,8 @@ def predict_table(
     model: Model, path: Path, workers: Workers, reporter: Reporter, allow_shift: bool
 ) -> pd.DataFrame:
     """A row for every clip. One that lacks the model's features has blanks, and is named."""
-    corpus, settings = Corpus.open(CorpusSpec(table=[path])), model.card.extraction
-    # A table with both videos and OpenFace files is read with the model's own tracker.
-    tracker = tracker_of(model.columns)
-    column = KINDS[tracker].columns[0] if tracker else None
-    can_follow = column in corpus.tables[0].recordings.filled
-    settings = settings.model_copy(update={"tracker": tracker if can_follow else "auto"})
-    if other := corpus.other_tracker(model.columns, settings):
-        raise InputError(
-            f"{path}: gives {other[1]}'s face cues, and the model was fitted on {tracker}'s, which "
-            f"measure different things. Give the table files under `{column}`."
-        )
+    corpus = Corpus.open(CorpusSpec(table=[path]))
+    settings = with_tracker_of(model.columns, corpus, model.card.extraction)
     if (used := common_extraction([corpus], settings)).summary() != settings.summary():
         raise InputError(
             f"{path}: was extracted with the settings {used.summary()}, and the model's features "
@@ -46,7 +36,9 @@ def predict_table(
     corpus.require(model.columns, settings, remedy)
     for view in model.views:
         corpus.recordings(view, settings)
-    features = corpus.features(model.columns, extractor := Extractor(settings, workers, reporter))
+    features = corpus.features(
+        model.columns, extractor := BatchExtractor(settings, workers, reporter)
+    )
     left_out = features.left_out(model.columns)
     reasons = "; ".join(
         f"{why}: {listing((corpus.ids[c] for c in left_out if left_out[c] == why), 5)}"

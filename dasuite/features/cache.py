@@ -6,7 +6,7 @@ import json
 import os
 import sqlite3
 import zlib
-from dataclasses import replace
+from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -15,12 +15,11 @@ import numpy as np
 import platformdirs
 
 from dasuite.config.extraction import Extraction
+from dasuite.errors import InputError
 from dasuite.features.clip import ClipFeatures
-from dasuite.features.frames import Recording
-from dasuite.features.kinds import KINDS
-from dasuite.memo import fingerprint
+from dasuite.features.extractor import TRANSCRIPT, Extractor, Recording
 
-REVISION = 2  # raise it with any change to what extraction computes
+REVISION = 2  # Raise it with a change to what all views share, such as decoding or attributes.
 
 _SCHEMA = """
     PRAGMA journal_mode = wal;
@@ -57,17 +56,20 @@ class FeatureCache:
             self._db.close()
         self._db = None
 
-    def key(self, recording: Recording, settings: Extraction) -> str:
-        kind = KINDS[recording.kind]
-        versions = [_version(package) for package in (*kind.packages, "tsfresh")]
-        files = [recording.path]
-        if recording.kind == "text":
-            from dasuite.features.text import encoder
-
-            files = list(encoder(settings.text_model).files)
-        asked = [getattr(settings, name) for name in kind.depends_on]
-        content = [self._digest(file) for file in files]
-        return fingerprint(REVISION, versions, content, replace(recording, path=Path()), asked)
+    def keys(self, recordings: Iterable[Recording], settings: Extraction) -> dict[Recording, str]:
+        """For each recording, a hash of everything that its features depend on."""
+        keys, view_keys = {}, {}
+        for recording in recordings:
+            if (view := recording.extractor.name) not in view_keys:
+                view_keys[view] = self._view_key(recording.extractor, settings)
+            keys[recording] = self._hash(
+                view=view_keys[view],
+                file=None if recording.column == TRANSCRIPT else recording.path,
+                span=[recording.start, recording.end],
+                column=recording.column,
+                text=recording.text,
+            )
+        return keys
 
     def get(self, key: str, with_sequences: bool = False) -> ClipFeatures | None:
         """The stored clip, unless it is absent or damaged. Its sequences can be large."""
@@ -84,8 +86,26 @@ class FeatureCache:
         row = [_checksum(key, part) + part for part in (lacking, vector, clip.sequences)]
         self._execute("REPLACE INTO clips VALUES (?, ?, ?, ?)", key, *row)
 
-    def _digest(self, path: Path) -> str:
-        """The file's hash. Hours of video are read again only when the file has been touched."""
+    def _view_key(self, extractor: Extractor, settings: Extraction) -> str:
+        try:
+            return self._hash(
+                format=REVISION,
+                view=extractor.name,
+                revision=extractor.revision,
+                packages={package: _version(package) for package in extractor.packages},
+                features=list(extractor.feature_names(settings)),
+                settings=None if extractor.revision is None else extractor.cache_key(settings),
+            )
+        except TypeError as error:
+            raise InputError(f"The view {extractor.name!r}: {error}") from error
+
+    def _hash(self, **fields: Any) -> str:
+        return hashlib.sha256(json.dumps(fields, default=self._digest).encode()).hexdigest()[:32]
+
+    def _digest(self, path: object) -> str:
+        """A file's hash. Hours of video are read again only when the file has been touched."""
+        if not isinstance(path, Path):
+            raise TypeError(f"`cache_key` must give JSON data or paths, not {type(path).__name__}.")
         stat = path.stat()
         stamp = f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_ino}"
         row = self._execute("SELECT digest FROM digests WHERE path = ?", str(path))

@@ -9,52 +9,68 @@ import numpy as np
 from dasuite.config.extraction import Extraction
 from dasuite.errors import InputError
 from dasuite.features.attributes import attribute_names, summarise
-from dasuite.features.frames import Reading, Recording, Unusable
-from dasuite.features.kinds import KINDS
+from dasuite.features.extractor import Extractor, Reading, Recording, Unusable
 
 
 @dataclass(frozen=True)
 class ClipFeatures:
-    """`values` follow the kind's names, with NaN for the parts that are `lacking`, or are empty.
+    """What extraction gives for one clip.
 
-    `sequences` is an .npz file. A result that is not `lasting` is not cached.
+    Attributes
+    ----------
+    values : ndarray
+        The attributes of the extractor's cues, and then its named features. Those of a cue that
+        the clip lacks are NaN, and the array is empty if it lacks everything.
+    lacking : dict
+        For each absent cue or view, the reason.
+    sequences : bytes
+        The clip's frames, as an .npz file.
+    cacheable : bool
+        False after a failure that might not recur.
     """
 
     values: np.ndarray = field(default_factory=lambda: np.empty(0))
     lacking: dict[str, str] = field(default_factory=dict)
     sequences: bytes = b""
-    lasting: bool = True
+    cacheable: bool = True
 
     @classmethod
-    def without(cls, kind: str, reason: str, lasting: bool = True) -> "ClipFeatures":
-        parts = filter(None, (*KINDS[kind].cues, KINDS[kind].view))
-        return cls(lacking=dict.fromkeys(parts, reason), lasting=lasting)
+    def without(cls, extractor: Extractor, reason: str, cacheable: bool = True) -> "ClipFeatures":
+        parts = (*extractor.cues, extractor.name)
+        return cls(lacking=dict.fromkeys(parts, reason), cacheable=cacheable)
 
 
 def clip_features(recording: Recording, settings: Extraction) -> ClipFeatures:
     """Whatever goes wrong with one clip is its reason, and costs the others nothing."""
-    if recording.kind != "text" and not recording.path.exists():
+    extractor = recording.extractor
+    if not recording.path.exists():
         raise InputError(
             f"{recording.path}: a worker on {socket.gethostname()} cannot find it. On a cluster, "
             "every worker must see the recordings under the same paths as the driver."
         )
     try:
-        return _summarised(KINDS[recording.kind].read(recording, settings), recording, settings)
+        found = extractor.extract(recording, settings)
+        reading = found if isinstance(found, Reading) else Reading(vector=np.asarray(found, float))
+        return _summarised(reading, extractor, settings)
     except (Unusable, InputError) as reason:
         cause = str(reason).removeprefix(str(recording.path)).strip(",:. ")
-        return ClipFeatures.without(recording.kind, cause)
+        return ClipFeatures.without(extractor, cause)
     except Exception as error:
-        return ClipFeatures.without(recording.kind, f"{type(error).__name__}: {error}", False)
+        return ClipFeatures.without(extractor, f"{type(error).__name__}: {error}", False)
 
 
-def _summarised(reading: Reading, recording: Recording, settings: Extraction) -> ClipFeatures:
+def _summarised(reading: Reading, extractor: Extractor, settings: Extraction) -> ClipFeatures:
+    if reading.vector.shape != (width := len(extractor.feature_names(settings)),):
+        raise ValueError(f"{extractor.name} names {width} features but gave {reading.vector.shape}")
+    if np.isinf(reading.vector).any():
+        raise Unusable("some of its features are infinite")
     if not all(np.isfinite(block).all() for block in reading.blocks.values()):
         raise Unusable("some of its frames are not numbers")
     by_cue: dict[str, np.ndarray] = {}
     for names, block in reading.blocks.items():
         by_cue |= zip(names, summarise(block, settings.calculators)[1], strict=True)
     absent = np.full(len(attribute_names(settings.calculators)), np.nan)
-    rows = [by_cue.get(cue, absent) for cue in KINDS[recording.kind].cues]
+    rows = [by_cue.get(cue, absent) for cue in extractor.cues]
     packed = io.BytesIO()
     if reading.sequences:
         np.savez(packed, allow_pickle=False, **reading.sequences)

@@ -1,7 +1,5 @@
 """The 89 cues, the views that they form, and the names of their features."""
 
-from collections.abc import Iterable
-
 EGEMAPS = (
     "Loudness_sma3",
     "alphaRatio_sma3",
@@ -48,7 +46,6 @@ VIEWS: dict[str, tuple[str, ...]] = {
 
 # Our own tracker's cues only stand in for OpenFace's, so they have names of their own.
 STAND_IN = "mediapipe_"
-STAND_IN_NOTICE = "Face cues are MediaPipe's stand-ins for OpenFace's, and loose for action units."
 # The blendshape nearest in meaning to each action unit of FAU, in that order.
 EXPRESSIONS = (
     *("browInnerUp", "browOuterUp", "browDown", "eyeWide", "cheekSquint", "eyeSquint"),
@@ -56,8 +53,8 @@ EXPRESSIONS = (
     *("mouthStretch", "mouthPress", "mouthLowerDown", "jawOpen", "eyeBlink"),
 )
 STAND_IN_VIEWS = {
-    view: tuple(STAND_IN + cue for cue in own)
-    for view, own in {
+    view: tuple(STAND_IN + cue for cue in members)
+    for view, members in {
         "visual": EXPRESSIONS + GAZE + POSE,
         "fau": EXPRESSIONS,
         "gaze": GAZE,
@@ -81,9 +78,3 @@ def feature_name(cue: str, attribute: str) -> str:
 def cue_of(feature: str) -> str | None:
     """The built-in cue that a feature column describes, if any."""
     return _BY_PREFIX.get(feature.partition("__")[0].lower())
-
-
-def tracker_of(features: Iterable[str]) -> str | None:
-    """Whose face cues these features describe, if any."""
-    visual = (cue for cue in map(cue_of, features) if cue and MODALITY[cue] == "visual")
-    return next(("mediapipe" if cue.startswith(STAND_IN) else "openface" for cue in visual), None)

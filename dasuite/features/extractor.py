@@ -1,78 +1,162 @@
-"""Many recordings to clip vectors, on all workers and through the cache."""
+"""The class that every view of recordings is made from, and what it takes and gives."""
 
-import io
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
-from dataclasses import dataclass, replace
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from dasuite.config.extraction import Extraction
-from dasuite.console import Reporter
-from dasuite.features.cache import FeatureCache
-from dasuite.features.clip import ClipFeatures, clip_features
-from dasuite.features.face.models import fetch_models
-from dasuite.features.frames import Recording
-from dasuite.workers import WorkerDied, Workers
+from dasuite.features.attributes import attribute_names
+from dasuite.features.cues import VIEWS_OF_CUE, cue_of, feature_name
+
+TRANSCRIPT = "transcript"  # This column holds the input itself, where the others name a file.
+FEWEST_FRAMES = 3  # With fewer, a face's deviations and changes would be zeros, not data.
 
 
-def _turn(recording: Recording) -> tuple[bool, int]:
-    """IS09 takes a recording whole, so it goes first, while the workers are still small. Then the
-    largest, so that no worker is left alone with one at the end."""
-    return recording.kind != "is09", -recording.path.stat().st_size
+class Unusable(Exception):
+    """A recording gives no features. The message is the reason that the user sees."""
 
 
 @dataclass(frozen=True)
-class Extractor:
-    settings: Extraction
-    workers: Workers
-    reporter: Reporter
+class Recording:
+    """One clip's input to one extractor.
 
-    def __call__(self, recordings: Iterable[Recording]) -> dict[Recording, ClipFeatures]:
-        with closing(FeatureCache()) as cache:
-            return self._extract(cache, recordings)
+    Attributes
+    ----------
+    extractor : Extractor
+        What reads it. It travels to the worker with the recording.
+    path : Path
+        The file. A transcript has none.
+    start, end : float
+        The clip's part of the file, in seconds.
+    column : str
+        The table's column that gave the input.
+    text : str
+        The transcript, or the clip's id where one file may hold many clips.
+    """
 
-    def sequences(
-        self, recordings: Sequence[Recording | None]
-    ) -> Iterator[tuple[dict[str, np.ndarray], str]]:
-        """Each recording's frames, one clip in memory at a time, or the reason why it has none."""
-        with closing(FeatureCache()) as cache:
-            found = self._extract(cache, filter(None, recordings))
-            for index, recording in enumerate(recordings):
-                if recording is None:
-                    yield {}, "no recording"
-                    continue
-                key, clip = cache.key(recording, self.settings), found[recording]
-                if not clip.lacking and (stored := cache.get(key, with_sequences=True)):
-                    clip = stored
-                elif not clip.lacking:
-                    # Others may be damaged too, and are extracted together on all workers.
-                    rest = filter(None, recordings[index:])
-                    found |= self._extract(cache, rest, with_sequences=True)
-                    clip = cache.get(key, with_sequences=True) or found[recording]
-                if clip.lacking:
-                    yield {}, next(iter(clip.lacking.values()))
-                else:
-                    yield dict(np.load(io.BytesIO(clip.sequences), allow_pickle=False)), ""
+    extractor: "Extractor" = field(hash=False)  # A subclass that is a dataclass has no hash.
+    path: Path = Path()
+    start: float = 0.0
+    end: float = float("inf")
+    column: str = ""
+    text: str = ""
 
-    def _extract(
-        self, cache: FeatureCache, recordings: Iterable[Recording], with_sequences: bool = False
-    ) -> dict[Recording, ClipFeatures]:
-        """Each result is cached as it comes, so an interrupted extraction goes on from there."""
-        keys = {recording: cache.key(recording, self.settings) for recording in recordings}
-        stored = ((key, cache.get(key, with_sequences)) for key in set(keys.values()))
-        found = {key: replace(clip, sequences=b"") for key, clip in stored if clip}
-        missing = {key: recording for recording, key in keys.items() if key not in found}
-        if any(recording.kind == "mediapipe" for recording in missing.values()):
-            fetch_models()
-        for key in sorted(missing, key=lambda key: _turn(missing[key])):
-            self.workers.submit(key, clip_features, missing[key], self.settings)
-        with self.reporter.progress("Extracting features", len(missing)) as advance:
-            for key, clip in self.workers.results():
-                if isinstance(clip, WorkerDied):
-                    clip = ClipFeatures.without(missing[key].kind, str(clip), lasting=False)
-                if clip.lasting:
-                    cache.put(key, clip)
-                found[key] = replace(clip, sequences=b"")
-                advance(1)
-        return {recording: found[key] for recording, key in keys.items()}
+
+@dataclass
+class Reading:
+    """What an extractor returns when it has more to give than a vector.
+
+    Attributes
+    ----------
+    blocks : dict
+        Arrays of frames × cues, keyed by their cues. The calculators summarise them.
+    lacking : dict
+        For each absent cue, the reason.
+    vector : ndarray
+        The values of the extractor's `feature_names`.
+    sequences : dict
+        Named arrays that are kept whole, for the networks that read frames.
+    """
+
+    blocks: dict[tuple[str, ...], np.ndarray] = field(default_factory=dict)
+    lacking: dict[str, str] = field(default_factory=dict)
+    vector: np.ndarray = field(default_factory=lambda: np.empty(0))
+    sequences: dict[str, np.ndarray] = field(default_factory=dict)
+
+
+class Extractor(ABC):
+    """A view of recordings: its columns, its cache key and its extraction.
+
+    A subclass sets `name`, and defines `feature_names` and `extract`. It is sent to the workers
+    by cloudpickle, so it should load a large model in `extract`, through a cached function.
+
+    Attributes
+    ----------
+    name : str
+        The view's name in a sweep file, and the prefix of its features.
+    columns : tuple of str, default ("audio", "video")
+        The table's columns that can give the input. The first that a row fills is used. Each
+        names a file, except `transcript`.
+    revision : int, optional
+        Results are cached only if this is set. Raise it with any change to what `extract` computes.
+    packages : tuple of str
+        Installed packages whose versions are part of the cache key.
+    cues : tuple of str
+        The built-in cues whose frames it reads. Their attributes come before its other features.
+    tracker : str
+        The value of `extraction: {tracker: ...}` that chooses its cues, if any.
+    notice : str
+        What a user of its cues is told.
+    extra : str
+        The optional extra of dasuite that it needs, if any.
+    has_frames : bool
+        Whether its readings have `sequences`, which are kept in the cache.
+    goes_first : bool
+        Whether it needs so much memory that it should run while the workers are still small.
+    """
+
+    name: str
+    columns: tuple[str, ...] = ("audio", "video")
+    revision: int | None = None
+    packages: tuple[str, ...] = ()
+    cues: tuple[str, ...] = ()
+    tracker = notice = extra = ""
+    has_frames = goes_first = False
+
+    def feature_names(self, settings: Extraction) -> Sequence[str]:
+        """The names of the values that `extract` returns, without the view's prefix."""
+        return []
+
+    @abstractmethod
+    def extract(self, recording: Recording, settings: Extraction) -> ArrayLike | Reading:
+        """One clip's values. An `InputError` leaves the clip out, and gives the reason."""
+
+    def cache_key(self, settings: Extraction) -> dict[str, Any]:
+        """What else the values depend on, as JSON data. A `Path` stands for the file's content."""
+        return vars(self)
+
+    def prepare(self, settings: Extraction) -> None:  # noqa: B027
+        """Fetch what the workers will need. It runs in the driver, if any clip is not cached."""
+
+    def for_files(self, files: Iterable[Path]) -> Self:
+        """The extractor for a table with these files, where its features depend on them."""
+        return self
+
+    def offered(
+        self, filled: Collection[str], asked: Collection[str], settings: Extraction
+    ) -> list[str]:
+        """The features of a table with these `filled` columns, when these views are `asked` for."""
+        return self.named_features(settings) if self.name in asked else []
+
+    def follows_settings(self, feature: str) -> bool:
+        """Whether a table's column of this name came from here, and depends on the settings."""
+        return cue_of(feature) in self.cues
+
+    @property
+    def views(self) -> list[str]:
+        """The names by which a study can ask for its features."""
+        of_cues = dict.fromkeys(view for cue in self.cues for view in VIEWS_OF_CUE[cue])
+        return list(of_cues) or [self.name]
+
+    def cue_features(self, settings: Extraction) -> list[str]:
+        attributes = attribute_names(settings.calculators) if self.cues else []
+        return [feature_name(cue, attribute) for cue in self.cues for attribute in attributes]
+
+    def named_features(self, settings: Extraction) -> list[str]:
+        return [f"{self.name}.{name}" for name in self.feature_names(settings)]
+
+
+def mean_and_deviation(frames: np.ndarray) -> np.ndarray:
+    """For each column, its mean and then its deviation."""
+    return np.column_stack(
+        [frames.mean(axis=0, dtype=float), frames.std(axis=0, dtype=float)]
+    ).ravel()
+
+
+def mean_and_deviation_names(names: Sequence[str]) -> list[str]:
+    return [f"{name}_{statistic}" for name in names for statistic in ("mean", "sd")]

@@ -7,7 +7,7 @@ from typing import Any
 
 import av
 
-from dasuite.features.frames import Recording, Unusable
+from dasuite.features.extractor import Recording, Unusable
 
 # These formats store no length, and FFmpeg's estimate can be far off.
 _GUESSED_LENGTH = ("mp3", "aac", "ac3", "mpeg", "mpegts")

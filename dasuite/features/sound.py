@@ -5,7 +5,7 @@ import itertools
 import av
 import numpy as np
 
-from dasuite.features.frames import Recording, Unusable
+from dasuite.features.extractor import Recording, Unusable
 from dasuite.features.media import open_media, timed_frames
 
 RATE = 16_000
@@ -13,8 +13,19 @@ SHORTEST_SECONDS = 0.1
 FULL_SCALE = 32_768
 
 
-def decode(recording: Recording) -> np.ndarray:
-    """The recording's part as mono floats at 16 kHz. Silence or a mere click is refused."""
+def read_sound(recording: Recording) -> np.ndarray:
+    """Decode a clip's sound. In an extractor, silence or a damaged file leaves the clip out.
+
+    Parameters
+    ----------
+    recording : Recording
+        What `Extractor.extract` was given.
+
+    Returns
+    -------
+    ndarray of shape (n_samples,)
+        Mono samples at 16 kHz, from the recording's `start` to its `end`. Full scale is 1.
+    """
     signal = _samples(recording)
     if len(signal) < SHORTEST_SECONDS * RATE:
         raise Unusable(f"less than {SHORTEST_SECONDS} s of sound")

@@ -20,7 +20,7 @@ from dasuite.errors import InputError
 from dasuite.evaluation.folds import assign_folds
 from dasuite.evaluation.predictions import GroundTruth
 from dasuite.evaluation.transfer import compare_cues
-from dasuite.features.extractor import Extractor
+from dasuite.features.batch import BatchExtractor
 from dasuite.memo import fingerprint
 from dasuite.methods.frames import Framed
 from dasuite.methods.recipe import Recipe
@@ -67,7 +67,7 @@ def plan_sweep(config: SweepConfig, workers: Workers, reporter: Reporter) -> lis
     plans = []
     while work:
         pair, views, alongside = work.pop(0)  # so that one pair's features are in memory at a time
-        pair.load(extractor := Extractor(config.extraction, workers, reporter))
+        pair.load(extractor := BatchExtractor(config.extraction, workers, reporter))
         own = config.model_copy(update={"clips": ["+".join(v) for v in alongside] or ["each"]})
         ready: dict[str, _Ready] = {}
         for outline, view in zip(asked, views, strict=True):

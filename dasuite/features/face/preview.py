@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 
+from dasuite.features.extractor import Recording
 from dasuite.features.face.video import pictures
-from dasuite.features.frames import Recording
 
 FRAMES = 6
 CLIPS_A_SHEET = 40

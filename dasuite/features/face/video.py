@@ -7,7 +7,7 @@ from typing import Any
 import av
 from PIL import Image
 
-from dasuite.features.frames import Recording, Unusable
+from dasuite.features.extractor import Recording, Unusable
 from dasuite.features.media import open_media, timed_frames
 
 LONGEST_SIDE = 960

@@ -1,30 +1,30 @@
-"""Sentence embeddings of transcripts, by an ONNX model from Hugging Face or a folder."""
+"""The view `text`: embeddings of transcripts, by an ONNX model from Hugging Face or a folder."""
 
 import contextlib
 import functools
 import json
 import os
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from dasuite.config.extraction import TEXT_MODEL, Extraction
 from dasuite.console import Reporter
 from dasuite.errors import InputError, require_extra
-from dasuite.features.frames import Reading, Recording
+from dasuite.features.extractor import TRANSCRIPT, Extractor, Recording
 
 _NETWORKS = ("onnx/model.onnx", "model.onnx")
 _TOKENIZER, _POOLING = "tokenizer.json", "1_Pooling/config.json"
 _TOKENS_AT_ONCE = 256
 
-os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-os.environ.setdefault("HF_HUB_VERBOSITY", "error")
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-
 
 class Encoder:
     def __init__(self, name: str) -> None:
         require_extra("text", "The view `text`")
+        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+        os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
         from tokenizers import Tokenizer
 
@@ -74,8 +74,21 @@ class Encoder:
 encoder = functools.lru_cache(maxsize=1)(Encoder)
 
 
-def read_text(recording: Recording, settings: Extraction) -> Reading:
-    return Reading(vector=encoder(settings.text_model)(recording.text))
+class Text(Extractor):
+    name, revision = "text", 1
+    columns = (TRANSCRIPT,)
+
+    def feature_names(self, settings: Extraction) -> list[str]:
+        return [f"e{index:04}" for index in range(encoder(settings.text_model).width)]
+
+    def follows_settings(self, feature: str) -> bool:
+        return feature.startswith(f"{self.name}.e0")
+
+    def cache_key(self, settings: Extraction) -> dict[str, Any]:
+        return {"text_model": settings.text_model, "files": encoder(settings.text_model).files}
+
+    def extract(self, recording: Recording, settings: Extraction) -> np.ndarray:
+        return encoder(settings.text_model)(recording.text)
 
 
 def _from_hub(name: str) -> Path:

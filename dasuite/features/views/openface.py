@@ -1,13 +1,15 @@
-"""An OpenFace CSV file to the 31 visual cues, on one frame rate."""
+"""The views `visual`, `fau`, `gaze` and `pose`: the 31 cues of an OpenFace file, at one rate."""
 
 import functools
+from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from dasuite.config.extraction import Extraction
-from dasuite.features import cues
-from dasuite.features.frames import FEWEST_FRAMES, Reading, Recording, Unusable
+from dasuite.features.cues import GAZE, VIEWS
+from dasuite.features.extractor import FEWEST_FRAMES, Extractor, Reading, Recording, Unusable
 from dasuite.tables.read import read_table
 from dasuite.text import listing
 
@@ -15,28 +17,43 @@ LONGEST_SECONDS = 24 * 3600
 FASTEST_RATE = 600  # OpenFace takes some containers' clock of 1,000 ticks for the frame rate
 
 _BOOKKEEPING = ("timestamp", "success", "face_id")
-_COLUMNS = {*_BOOKKEEPING, *(cue.lower() for cue in cues.VIEWS["visual"])}
+_COLUMNS = {*_BOOKKEEPING, *(cue.lower() for cue in VIEWS["visual"])}
 
 
-def read_openface(recording: Recording, settings: Extraction) -> Reading:
-    columns = _columns(recording.path, recording.path.stat().st_mtime_ns)
-    if absent := [name for name in ("timestamp", "success") if name not in columns]:
-        raise Unusable(f"not OpenFace output for a video: it has no {listing(absent)} column")
-    rows = _sampled_rows(columns, recording, settings.face_rate)
-    frames = Reading()
-    for view in ("fau", "gaze", "pose"):
-        names = cues.VIEWS[view]
-        if absent := [cue for cue in names if cue.lower() not in columns]:
-            what = f"{view} columns" if len(absent) == len(names) else listing(absent)
-            frames.lacking |= dict.fromkeys(names, f"no {what}")
-            continue
-        block = np.column_stack([columns[cue.lower()][rows] for cue in names])
-        block = block[~np.isnan(block).any(axis=1)]
-        if len(block):
-            frames.blocks[names] = block
-        else:
-            frames.lacking |= dict.fromkeys(names, f"its {view} columns are blank")
-    return frames
+class OpenFace(Extractor):
+    name = tracker = "openface"
+    revision = 1
+    columns = ("openface",)
+    packages = ("tsfresh",)
+    cues = VIEWS["visual"]
+
+    def offered(
+        self, filled: Collection[str], asked: Collection[str], settings: Extraction
+    ) -> list[str]:
+        return self.cue_features(settings) if settings.tracker in ("auto", self.tracker) else []
+
+    def cache_key(self, settings: Extraction) -> dict[str, Any]:
+        return {"calculators": settings.calculators, "face_rate": settings.face_rate}
+
+    def extract(self, recording: Recording, settings: Extraction) -> Reading:
+        columns = _columns(recording.path, recording.path.stat().st_mtime_ns)
+        if absent := [name for name in ("timestamp", "success") if name not in columns]:
+            raise Unusable(f"not OpenFace output for a video: it has no {listing(absent)} column")
+        rows = _sampled_rows(columns, recording, settings.face_rate)
+        frames = Reading()
+        for view in ("fau", "gaze", "pose"):
+            names = VIEWS[view]
+            if absent := [cue for cue in names if cue.lower() not in columns]:
+                what = f"{view} columns" if len(absent) == len(names) else listing(absent)
+                frames.lacking |= dict.fromkeys(names, f"no {what}")
+                continue
+            block = np.column_stack([columns[cue.lower()][rows] for cue in names])
+            block = block[~np.isnan(block).any(axis=1)]
+            if len(block):
+                frames.blocks[names] = block
+            else:
+                frames.lacking |= dict.fromkeys(names, f"its {view} columns are blank")
+        return frames
 
 
 @functools.lru_cache(maxsize=1)  # one interview may be cut into many clips
@@ -46,7 +63,7 @@ def _columns(path: Path, version: int) -> dict[str, np.ndarray]:
     )
     names = list(table.cells.columns)
     columns = dict(zip(names, table.numbers(names).T, strict=True))
-    vectors, angles = cues.GAZE[:6], cues.GAZE[6:]
+    vectors, angles = GAZE[:6], GAZE[6:]
     if columns.keys() >= set(vectors) and angles[0] not in columns:
         # Versions before 1.0 wrote no angles. Later ones take them from the mean of the two eyes.
         gaze = np.reshape([columns[name] for name in vectors], (2, 3, -1)).mean(axis=0)
