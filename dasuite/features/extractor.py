@@ -86,6 +86,8 @@ class Extractor(ABC):
         Results are cached only if this is set. Raise it with any change to what `extract` computes.
     packages : tuple of str
         Installed packages whose versions are part of the cache key.
+    depends_on : tuple of str
+        The settings under `extraction:` that it reads, which are part of the cache key too.
     cues : tuple of str
         The built-in cues whose frames it reads. Their attributes come before its other features.
     tracker : str
@@ -104,6 +106,7 @@ class Extractor(ABC):
     columns: tuple[str, ...] = ("audio", "video")
     revision: int | None = None
     packages: tuple[str, ...] = ()
+    depends_on: tuple[str, ...] = ()
     cues: tuple[str, ...] = ()
     tracker = notice = extra = ""
     has_frames = goes_first = False
@@ -118,7 +121,7 @@ class Extractor(ABC):
 
     def cache_key(self, settings: Extraction) -> dict[str, Any]:
         """What else the values depend on, as JSON data. A `Path` stands for the file's content."""
-        return vars(self)
+        return vars(self) | {name: getattr(settings, name) for name in self.depends_on}
 
     def prepare(self, settings: Extraction) -> None:  # noqa: B027
         """Fetch what the workers will need. It runs in the driver, if any clip is not cached."""

@@ -1,7 +1,6 @@
 """The views `audio`, `egemaps` and `mfcc`: 58 cues, by openSMILE."""
 
 from collections.abc import Collection
-from typing import Any
 
 import numpy as np
 
@@ -16,6 +15,7 @@ class Audio(Extractor):
     name, revision = "audio", 1
     columns = ("audio", "video", "opensmile")
     packages = ("av", "opensmile", "tsfresh")
+    depends_on = ("calculators",)
     cues = VIEWS["audio"]
 
     def offered(
@@ -24,9 +24,6 @@ class Audio(Extractor):
         # An openSMILE file may hold anything, so its cues are looked for only on request.
         wanted = "audio" in filled or "video" in filled or any(v in asked for v in self.views)
         return self.cue_features(settings) if wanted else []
-
-    def cache_key(self, settings: Extraction) -> dict[str, Any]:
-        return {"calculators": settings.calculators}
 
     def extract(self, recording: Recording, settings: Extraction) -> Reading:
         if recording.column == "opensmile":

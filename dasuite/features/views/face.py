@@ -1,7 +1,6 @@
 """The view `face`, and stand-ins for OpenFace's cues, by tracking the face in a video."""
 
 from collections.abc import Collection
-from typing import Any
 
 import numpy as np
 
@@ -24,6 +23,7 @@ class Face(Extractor):
     name, revision = "face", 1
     columns = ("video",)
     packages = ("av", "tsfresh")
+    depends_on = ("calculators", "face_rate")
     cues, tracker = STAND_IN_VIEWS["visual"], "mediapipe"
     notice = "Face cues are MediaPipe's stand-ins for OpenFace's, and loose for action units."
     extra, has_frames = "face", True
@@ -42,9 +42,6 @@ class Face(Extractor):
 
     def feature_names(self, settings: Extraction) -> list[str]:
         return mean_and_deviation_names(layout.FACE_VALUES)
-
-    def cache_key(self, settings: Extraction) -> dict[str, Any]:
-        return {"calculators": settings.calculators, "face_rate": settings.face_rate}
 
     def prepare(self, settings: Extraction) -> None:
         fetch_models()

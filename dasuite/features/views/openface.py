@@ -3,7 +3,6 @@
 import functools
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -25,15 +24,13 @@ class OpenFace(Extractor):
     revision = 1
     columns = ("openface",)
     packages = ("tsfresh",)
+    depends_on = ("calculators", "face_rate")
     cues = VIEWS["visual"]
 
     def offered(
         self, filled: Collection[str], asked: Collection[str], settings: Extraction
     ) -> list[str]:
         return self.cue_features(settings) if settings.tracker in ("auto", self.tracker) else []
-
-    def cache_key(self, settings: Extraction) -> dict[str, Any]:
-        return {"calculators": settings.calculators, "face_rate": settings.face_rate}
 
     def extract(self, recording: Recording, settings: Extraction) -> Reading:
         columns = _columns(recording.path, recording.path.stat().st_mtime_ns)

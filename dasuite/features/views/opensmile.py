@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -17,6 +17,7 @@ class OpenSmile(Extractor):
     name, revision = "opensmile", 1
     columns = ("opensmile",)
     packages = ("tsfresh",)
+    depends_on = ("calculators",)
 
     def __init__(self, header: Sequence[str] = (), by_frame: bool = False) -> None:
         self.header, self.by_frame = header, by_frame
@@ -41,9 +42,6 @@ class OpenSmile(Extractor):
             return self.header
         attributes = attribute_names(settings.calculators)
         return [f"{column}__{attribute}" for column in self.header for attribute in attributes]
-
-    def cache_key(self, settings: Extraction) -> dict[str, Any]:
-        return {"calculators": settings.calculators}
 
     def extract(self, recording: Recording, settings: Extraction) -> np.ndarray:
         if not self.by_frame:
