@@ -1,18 +1,22 @@
 """Real servers on loopback, for the tests and benchmarks of clusters and of a team's store."""
 
 import contextlib
+import http.client
+import http.server
 import os
 import shutil
 import socket
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from pathlib import Path
 
 import psutil
 
 POSTGRES = max(Path("/usr/lib/postgresql").glob("*/bin"), default=None)
+LIGHT = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_DISABLE_TELEMETRY": "true"}
 
 
 def free_port():
@@ -73,8 +77,7 @@ def team_server():
         command = [sys.executable, "-m", "mlflow", "server", "--workers", 1, "--host", "127.0.0.1"]
         command += ["--backend-store-uri", f"postgresql+psycopg2://team@127.0.0.1:{port}/postgres"]
         command += ["--artifacts-destination", folder / "artifacts", "--port", port := free_port()]
-        light = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_DISABLE_TELEMETRY": "true"}
-        server = stack.enter_context(Service(command, port, cwd=folder, env=os.environ | light))
+        server = stack.enter_context(Service(command, port, cwd=folder, env=os.environ | LIGHT))
         yield f"http://127.0.0.1:{port}", server, database
 
 
@@ -91,3 +94,56 @@ def dask_cluster(workers):
         command += ["--memory-limit", 0, "--local-directory", folder]
         crew = [stack.enter_context(Service(command, cwd=folder)) for _ in range(workers)]
         yield address, scheduler, crew
+
+
+@contextlib.contextmanager
+def light_server():
+    """`mlflow server` on SQLite. Yield its port."""
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-m", "mlflow", "server", "--workers", 1, "--host", "127.0.0.1"]
+        command += ["--backend-store-uri", "sqlite:///mlflow.db", "--port", port := free_port()]
+        with Service(command, port, cwd=folder, env=os.environ | LIGHT):
+            yield port
+
+
+class Proxy(http.server.ThreadingHTTPServer):
+    """Passes requests to the server on `port`, with the fault that `fault(request)` names.
+
+    The faults are "drop" before the server sees a request, "mute" once it has carried it out,
+    "cut" halfway through its answer, and "database", the answer of a server that has lost its own.
+    """
+
+    def __init__(self, port):
+        super().__init__(("127.0.0.1", 0), _Relay)
+        self.port, self.fault = port, lambda request: None
+        self.uri = f"http://127.0.0.1:{self.server_port}"
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+
+class _Relay(http.server.BaseHTTPRequestHandler):
+    def relay(self):
+        # Only an empty file is sent without a length, as the last chunk alone.
+        last_chunk = len(b"0\r\n\r\n") if "Transfer-Encoding" in self.headers else 0
+        body = self.rfile.read(int(self.headers.get("Content-Length", last_chunk)))
+        fault = self.server.fault((self.command, self.path, body))
+        if fault == "drop":
+            return
+        status, answer = 503, b'{"error_code": "TEMPORARILY_UNAVAILABLE", "message": "no database"}'
+        if fault != "database":
+            with contextlib.closing(
+                http.client.HTTPConnection("127.0.0.1", self.server.port)
+            ) as to:
+                to.request(self.command, self.path, body, dict(self.headers))
+                response = to.getresponse()
+                status, answer = response.status, response.read()
+        if fault != "mute":
+            self.send_response_only(status)
+            self.send_header("Content-Length", len(answer))
+            self.end_headers()
+            self.wfile.write(answer[: len(answer) // 2] if fault == "cut" else answer)
+
+    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = relay

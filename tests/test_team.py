@@ -34,17 +34,21 @@ def test_a_cluster_extracts_and_sweeps_and_outlives_a_worker(monkeypatch):
     monkeypatch.setenv("DASUITE_CACHE", str(Path("cache").resolve()))
     with dask_cluster(2) as (address, scheduler, workers), distributed.Client(address) as client:
         client.wait_for_workers(2)
+        client.publish_dataset(b"left by a killed driver", name="dasuite/killed/0")
         driver = started("sweep", "s.yaml", "--scheduler", address)
         until(lambda: list(Path().glob("mlruns/artifacts/*/*/artifacts/roc.png")) or driver.poll())
-        shelves = client.get_metadata("dasuite")
-        assert [len(own) for own in shelves.values()] == [4]  # two views' arrays, and their clips
+        drivers = {name.split("/")[1] for name in client.list_datasets()}
+        assert len(drivers) == 1
+        assert "killed" not in drivers
         workers[0].stop()
         said = driver.communicate(timeout=200)[1].decode()
         assert driver.returncode == 0, said
         assert "96 trials to run on 2 workers" in said
-        assert client.get_metadata("dasuite") == {}
+        assert not client.list_datasets()
         folder = Path(workers[1].options["cwd"])
         assert not list(folder.rglob("mlruns"))
+        surviving = client.run(lambda dask_worker: dask_worker.local_directory).values()
+        assert [list(Path(local, "dasuite").glob("*")) for local in surviving] == [[]]
 
         driver = started("sweep", "s.yaml", "--scheduler", f"127.0.0.1:{free_port()}")
         monkeypatch.setenv("DASUITE_CACHE", str(Path("other").resolve()))
@@ -55,7 +59,7 @@ def test_a_cluster_extracts_and_sweeps_and_outlives_a_worker(monkeypatch):
         workers[1].stop()
         Path("t.yaml").write_text(yaml.safe_dump(config))
         driver = started("sweep", "t.yaml", "--scheduler", address)
-        until(lambda: client.get_metadata("dasuite"))
+        until(client.list_datasets)
         scheduler.stop()
         said = driver.communicate(timeout=120)[1].decode()
         assert driver.returncode == 2, said

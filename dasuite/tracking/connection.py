@@ -1,80 +1,97 @@
 """MLflow's runs and their files, with its failures as errors that name the store."""
 
-import contextlib
-import re
-import sqlite3
+import dataclasses
+import errno
+import os
+import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+import weakref
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 import filelock
 import platformdirs
 import requests
 from mlflow import MlflowClient, MlflowException
+from mlflow.artifacts import download_artifacts, list_artifacts
 from mlflow.entities import Run, ViewType
-from mlflow.store.artifact.artifact_repo import ArtifactRepository
-from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
-from mlflow.store.artifact.local_artifact_repo import LocalArtifactRepository
-from sqlalchemy.exc import SQLAlchemyError
 
 from dasuite.errors import InputError
 from dasuite.memo import fingerprint
 from dasuite.tables.write import replacing
-from dasuite.tracking.database import prepare_database
-from dasuite.tracking.location import Location
+from dasuite.tracking.calls import GuardedClient, explained, guarded
+from dasuite.tracking.database import copy_database, is_read_only, prepare_database
+from dasuite.tracking.location import Location, sqlite_uri
 
 
 class Connection:
+    """The store in `./mlruns`, or the one that `MLFLOW_TRACKING_URI` names.
+
+    Parameters
+    ----------
+    create : bool
+        Whether a sweep is to be recorded. The store is then made if need be, and must be writable.
+
+    Attributes
+    ----------
+    client : MlflowClient
+        Its calls wait for a server that is down, and their failures are raised as `OSError`.
+    read_only : bool
+        If true, the client works on a temporary copy of the database, and nothing is kept.
+    """
+
     def __init__(self, create: bool) -> None:
         self.location = location = Location.current()
-        self.interrupted = False
-        self._runs: dict[str, tuple[str, str]] = {}  # run id: its experiment and artifact URI
-        with self.explained():
-            if not self.answers():
-                raise InputError(f"No server answers at {location}, the MLFLOW_TRACKING_URI.")
-            if location.database and not (create or location.database.exists()):
+        self._runs: dict[str, tuple[str, str]] = {}  # By run id, its experiment and artifact URI.
+        self._lock_folder = location.folder or platformdirs.user_state_path("dasuite")
+        database = location.database
+        self.read_only = database is not None and is_read_only(database)
+        if not self.answers():
+            raise InputError(f"No server answers at {location}, the MLFLOW_TRACKING_URI.")
+        if create and self.read_only:
+            raise InputError(
+                f"The store at {location} is read-only, so no sweep can be recorded in it. Make "
+                "it writable, or run the sweep in another folder."
+            )
+        with explained(location):
+            if database and not (create or database.exists()):
                 raise InputError(
                     f"No runs in {location}. Run `dasuite sweep` here first, or change to the "
                     "folder where it ran."
                 )
-            with self.lock("schema"):  # two first sweeps must not both build it
-                if location.database:
-                    prepare_database(location.database, location.artifacts)
-                client = MlflowClient(location.uri)
-        self.client = cast(MlflowClient, _Explained(client, self.explained))
-
-    @contextlib.contextmanager
-    def explained(self) -> Iterator[None]:
-        try:
-            yield
-        except KeyboardInterrupt:
-            self.interrupted = True  # its transaction may still hold the database's lock
-            raise
-        except (MlflowException, SQLAlchemyError, sqlite3.Error, OSError) as error:
-            cause = re.sub(r"://\S*@", "://", str(error)).partition("\n")[0][:500]
-            raise OSError(
-                f"The store at {self.location} failed: {cause}\nFinished trials are kept. Once "
-                "that is mended, the same command goes on."
-            ) from error
+            if database and self.read_only:
+                self._lock_folder = scratch = Path(tempfile.mkdtemp(prefix="dasuite-"))
+                weakref.finalize(self, shutil.rmtree, scratch, ignore_errors=True)
+                database = copy_database(database, scratch)
+                self.location = dataclasses.replace(location, uri=sqlite_uri(database))
+            with self.lock("schema"):  # Two first sweeps must not both build it.
+                if database:
+                    prepare_database(database, location.artifacts)
+                client = MlflowClient(self.location.uri)
+        self.client = cast(MlflowClient, GuardedClient(client, location))
 
     def answers(self) -> bool:
-        """MLflow's client waits minutes, which suits a restart but not a wrong address."""
+        """Ask once whether a server is up. Waiting suits a restart, but not a wrong address."""
         try:
             if self.location.is_server:
                 requests.get(f"{self.location}/health", timeout=15)
         except requests.RequestException as error:
-            return isinstance(error, requests.exceptions.SSLError)  # MLflow has its own settings
+            # MLflow has settings of its own for certificates, and may succeed where this fails.
+            return isinstance(error, requests.exceptions.SSLError)
         return True
 
     def lock(self, name: str) -> filelock.BaseFileLock:
-        home = self.location.folder or platformdirs.user_state_path("dasuite")
+        """A lock between the processes on this machine that use this store."""
         scope = None if self.location.folder else self.location.uri
-        return filelock.FileLock(home / ".locks" / fingerprint(scope, name))
+        return filelock.FileLock(self._lock_folder / ".locks" / fingerprint(scope, name))
 
     def search(
         self, experiment: str, condition: str, view: int = ViewType.ACTIVE_ONLY
     ) -> Iterator[Run]:
+        """Yield every run that matches MLflow's filter `condition`, page by page."""
         token = None
         while page := self.client.search_runs([experiment], condition, view, page_token=token):
             for run in page:
@@ -84,11 +101,12 @@ class Connection:
                 break
 
     def remember(self, run: Run) -> str:
+        """Note where a run's files are, and return its id."""
         self._runs[run.info.run_id] = run.info.experiment_id, run.info.artifact_uri
         return run.info.run_id
 
     def expect_beside(self, known: str, run_id: str) -> None:
-        """Save asking where a run's files are, when they lie beside another's."""
+        """Save asking where a run's files are, when they lie beside those of the run `known`."""
         experiment, uri = self._runs[known]
         if uri.endswith(f"/{known}/artifacts"):
             self._runs[run_id] = experiment, uri.replace(known, run_id)
@@ -96,39 +114,66 @@ class Connection:
     def experiment_of(self, run_id: str) -> str:
         return self._runs[run_id][0]
 
+    def sizes(self, run_id: str) -> dict[str, int]:
+        """The size in bytes of each file at the top of a run's artifacts, by name."""
+        uri, folder = self._artifacts(run_id)
+        if not folder:
+            return guarded(lambda: self._listed(uri), self.location)
+        with explained(self.location):
+            entries = list(os.scandir(folder)) if folder.is_dir() else []
+            return {entry.name: entry.stat().st_size for entry in entries if entry.is_file()}
+
     def read(self, run_id: str, name: str) -> bytes:
-        artifacts = self._artifacts(run_id)
-        with self.explained():
-            if isinstance(artifacts, LocalArtifactRepository):  # an ensemble reads hundreds
-                return Path(artifacts.artifact_dir, name).read_bytes()
-            with tempfile.TemporaryDirectory() as folder:
-                return Path(artifacts.download_artifacts(name, folder)).read_bytes()
+        """The content of an artifact. One that is absent raises `FileNotFoundError`."""
+        uri, folder = self._artifacts(run_id)
+        if folder:
+            with explained(self.location):
+                content = (folder / name).read_bytes() if (folder / name).is_file() else None
+        else:
+            content = guarded(lambda: self._download(f"{uri}/{name}"), self.location)
+        if content is None:
+            raise FileNotFoundError(errno.ENOENT, f"Run {run_id} in {self.location} lacks", name)
+        return content
 
     def write(self, run_id: str, files: Mapping[str, bytes]) -> None:
-        artifacts = self._artifacts(run_id)
-        with self.explained():
-            if isinstance(artifacts, LocalArtifactRepository):  # MLflow would overwrite in place
-                _write_whole(Path(artifacts.artifact_dir), files)
-                return
-            with tempfile.TemporaryDirectory() as folder:
-                _write_whole(Path(folder), files)
-                artifacts.log_artifacts(folder)
+        """Add or replace artifacts, each whole or not at all. A read-only store keeps none."""
+        if self.read_only:
+            return
+        _, folder = self._artifacts(run_id)
+        if folder:  # MLflow would overwrite in place, so that a crash could leave half a file.
+            self._write_whole(folder, files)
+            return
+        with tempfile.TemporaryDirectory() as scratch:
+            self._write_whole(Path(scratch), files)
+            self.client.log_artifacts(run_id, scratch)
 
-    def _artifacts(self, run_id: str) -> ArtifactRepository:
+    def _artifacts(self, run_id: str) -> tuple[str, Path | None]:
+        """The URI of a run's artifacts and, if they are on this machine, their folder."""
         if run_id not in self._runs:
             self.remember(self.client.get_run(run_id))
-        return get_artifact_repository(self._runs[run_id][1], self.location.uri)
+        uri = self._runs[run_id][1]
+        scheme, _, path, *_ = urlsplit(uri)
+        return uri, None if scheme not in ("", "file") else Path(
+            url2pathname(path if scheme else uri)
+        )
 
+    def _listed(self, uri: str) -> dict[str, int]:
+        found = list_artifacts(uri, tracking_uri=self.location.uri)
+        return {Path(file.path).name: file.file_size or 0 for file in found if not file.is_dir}
 
-class _Explained:
-    def __init__(self, client: MlflowClient, explained: Callable[[], Any]) -> None:
-        self._client, self._explained = client, explained
+    def _download(self, uri: str) -> bytes | None:
+        with tempfile.TemporaryDirectory() as scratch:
+            try:
+                file = download_artifacts(uri, dst_path=scratch, tracking_uri=self.location.uri)
+                return Path(file).read_bytes()
+            except MlflowException:  # MLflow reports an absent file like a server's failure.
+                parent, _, name = uri.rpartition("/")
+                if name in self._listed(parent):
+                    raise
+                return None
 
-    def __getattr__(self, name: str) -> Any:
-        return self._explained()(getattr(self._client, name))
-
-
-def _write_whole(folder: Path, files: Mapping[str, bytes]) -> None:
-    for name, content in files.items():
-        with replacing(folder / name) as draft:
-            draft.write_bytes(content)
+    def _write_whole(self, folder: Path, files: Mapping[str, bytes]) -> None:
+        with explained(self.location):
+            for name, content in files.items():
+                with replacing(folder / name) as draft:
+                    draft.write_bytes(content)

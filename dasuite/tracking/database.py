@@ -1,15 +1,15 @@
 """A store's SQLite file: made, upgraded and moved so that a crash harms nothing."""
 
+import gzip
+import os
+import shutil
 import sqlite3
-import subprocess
-import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+import zlib
+from contextlib import closing, suppress
 from pathlib import Path
 
-from mlflow.store.db.utils import _get_latest_schema_revision, _initialize_tables
-from sqlalchemy import NullPool, create_engine
+import mlflow.db
 
 from dasuite.console import Reporter
 from dasuite.errors import InputError
@@ -18,66 +18,113 @@ from dasuite.tables.write import replacing
 from dasuite.tracking.location import FOLDER, sqlite_uri
 
 
+def is_read_only(database: Path) -> bool:
+    """Whether SQLite would be refused a write to the database, its journal or their folder."""
+    paths = database.parent, *_files(database)
+    return any(os.path.exists(path) and not os.access(path, os.W_OK) for path in paths)  # noqa: PTH110
+
+
+def copy_database(database: Path, folder: Path) -> Path:
+    """Copy a database into `folder`, with the transactions that are still in its journal."""
+    copy = folder / database.name
+    if Path(f"{database}-wal").exists() and Path(f"{database}-shm").exists():
+        # A sweep may be writing. SQLite can read a read-only folder only if it has these two files.
+        with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as db:
+            _back_up(db, copy)
+    else:
+        for file in filter(Path.exists, _files(database)):
+            shutil.copyfile(file, folder / file.name)
+    return copy
+
+
 def prepare_database(database: Path, artifacts: str | None) -> None:
-    """Left to itself, MLflow would migrate an older store in place, with no backup."""
+    """Create or upgrade the tables and, given `artifacts`, point the runs to that folder.
+
+    Left to itself, MLflow would migrate an older store in place, with no backup.
+    """
     try:
-        with closing(sqlite3.connect(database, timeout=60)) as db:
+        with (
+            closing(sqlite3.connect(database, timeout=60)) as db,
+            closing(sqlite3.connect(":memory:")) as empty,
+        ):
             if artifacts:
-                db.execute("PRAGMA journal_mode = wal")  # lets the UI read while a sweep writes
-            latest = _get_latest_schema_revision()
+                db.execute("PRAGMA journal_mode = wal")  # The UI can read while a sweep writes.
+            empty.deserialize(_empty_store())
             if not db.execute("SELECT 1 FROM sqlite_master").fetchone():
-                with closing(sqlite3.connect(_empty_store(latest))) as empty:
-                    empty.backup(db)  # one transaction, where MLflow's migrations take many
-            [revision] = db.execute("SELECT version_num FROM alembic_version").fetchone()
-            if revision != latest:
-                _upgrade(db, database, revision)
+                empty.backup(db)  # This is one transaction, where MLflow's migrations take many.
+            if _revision(db) != _revision(empty):
+                _upgrade(db, database)
             if artifacts:
                 with db:
                     _follow_move(db, artifacts)
     except sqlite3.OperationalError:
-        raise  # such as a full disk
+        raise  # The machine is at fault, as when its disk is full.
     except sqlite3.DatabaseError as error:
         raise InputError(f"{database}: {error}.") from error
 
 
-def _empty_store(revision: str) -> Path:
-    """Kept in the cache, since building one takes a second."""
-    if not (path := cache_folder() / f"empty-mlflow-{revision}.db").exists():
-        with replacing(path) as draft:
-            _initialize_tables(create_engine(sqlite_uri(draft), poolclass=NullPool))
-    return path
+def _files(database: Path) -> list[Path]:
+    return [Path(f"{database}{suffix}") for suffix in ("", "-wal", "-shm", "-journal")]
 
 
-@contextmanager
-def _draft_of(db: sqlite3.Connection, folder: Path) -> Iterator[Path]:
-    """A copy to migrate, which then replaces `db` in one transaction."""
-    with (
-        tempfile.TemporaryDirectory(dir=folder, prefix=".", ignore_cleanup_errors=True) as scratch,
-        closing(sqlite3.connect(draft := Path(scratch) / "mlflow.db")) as copy,
-    ):
+def _revision(db: sqlite3.Connection) -> str:
+    return db.execute("SELECT version_num FROM alembic_version").fetchone()[0]
+
+
+def _back_up(db: sqlite3.Connection, file: Path) -> None:
+    with closing(sqlite3.connect(file)) as copy:
         db.backup(copy)
-        yield draft
-        copy.backup(db)
 
 
-def _upgrade(db: sqlite3.Connection, database: Path, revision: str) -> None:
-    backup = database.with_name(f"{database.stem}.before-upgrade-{Path(revision).name}.db")
-    with _draft_of(db, database.parent) as draft:
-        command = [sys.executable, "-P", "-m", "mlflow", "db", "upgrade", sqlite_uri(draft)]
-        if (done := subprocess.run(command, capture_output=True, text=True)).returncode:
+def _migrate(database: Path) -> None:
+    """Run `mlflow db upgrade`, which also builds the tables of a new database."""
+    mlflow.db.commands(["upgrade", sqlite_uri(database)], standalone_mode=False)
+
+
+def _empty_store() -> bytes:
+    """Building one takes a second, so it is cached. Gzip's checksum reveals a damaged one."""
+    name = f"empty-mlflow-{mlflow.__version__}.db.gz"
+    with suppress(OSError, EOFError, zlib.error):
+        if content := gzip.decompress((cache_folder() / name).read_bytes()):
+            return content
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        _migrate(database := Path(scratch, "mlflow.db"))
+        content = database.read_bytes()
+    with suppress(OSError), replacing(cache_folder() / name) as draft:
+        draft.write_bytes(gzip.compress(content))
+    return content
+
+
+def _upgrade(db: sqlite3.Connection, database: Path) -> None:
+    """Migrate a copy, which then replaces the database in one transaction."""
+    backup = database.with_name(f"{database.stem}.before-upgrade-{Path(_revision(db)).name}.db")
+    with tempfile.TemporaryDirectory(
+        "", ".", database.parent, ignore_cleanup_errors=True
+    ) as folder:
+        _back_up(db, draft := Path(folder, "mlflow.db"))
+        try:
+            _migrate(draft)
+        except Exception as error:
             raise InputError(
                 f"{database}: is unchanged, since this MLflow cannot upgrade it. If a newer one "
-                f"wrote it, install that. MLflow said: {done.stderr.strip().splitlines()[-1]}"
-            )
-        with replacing(backup) as file, closing(sqlite3.connect(file)) as copy:
-            db.backup(copy)
+                f"wrote it, install that. MLflow said: {error}"
+            ) from error
+        with replacing(backup) as file:
+            _back_up(db, file)
+        with closing(sqlite3.connect(draft)) as upgraded:
+            upgraded.backup(db)
     Reporter().say(f"Upgraded {database} from an older MLflow. It was backed up as {backup.name}.")
 
 
 def _follow_move(db: sqlite3.Connection, artifacts: str) -> None:
-    """MLflow stores absolute paths, so a moved or copied store would use the original's."""
-    ours = "SELECT experiment_id, artifact_location FROM experiments WHERE artifact_location"
-    for experiment, old in db.execute(f"{ours} LIKE '%/{FOLDER}/artifacts/%'").fetchall():
+    """MLflow stores absolute paths, so a moved or copied store would use the original's files.
+
+    MLflow has no call that changes them, which is why `pyproject.toml` holds its version.
+    """
+    query = (
+        "SELECT experiment_id, artifact_location FROM experiments WHERE artifact_location LIKE ?"
+    )
+    for experiment, old in db.execute(query, [f"%/{FOLDER}/artifacts/%"]).fetchall():
         new = f"{artifacts}/{old.rpartition('/')[2]}"
         if new != old:
             db.execute(

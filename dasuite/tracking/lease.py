@@ -28,24 +28,24 @@ def locked(connection: Connection, sweep: str) -> Iterator[None]:
 
 @contextlib.contextmanager
 def leased(connection: Connection, experiment: str) -> Iterator[None]:
-    """Call it under the lock, which shows that an earlier driver of this user here has ended."""
+    """Keep other machines' drivers out. Call it inside `locked`, which keeps out this machine's."""
     if connection.location.folder:
         yield
         return
     client, ended = connection.client, threading.Event()
-    this = f"{psutil.Process().username()}@{socket.gethostname()}"
+    this_driver = f"{psutil.Process().username()}@{socket.gethostname()}"
 
     def refuse_another() -> None:
         sweep = client.get_experiment(experiment)
         beat, _, holder = sweep.tags.get(DRIVER, "0").partition(" ")
-        if holder != this and time.time() - float(beat) < _SECONDS_TO_LAPSE:
+        if holder != this_driver and time.time() - float(beat) < _SECONDS_TO_LAPSE:
             raise InputError(
                 f"The sweep {sweep.name!r} is already running, as {holder}. If that has crashed, "
                 f"try again in {_SECONDS_TO_LAPSE // 60} minutes."
             )
 
     def beat() -> None:
-        client.set_experiment_tag(experiment, DRIVER, f"{time.time():.0f} {this}")
+        client.set_experiment_tag(experiment, DRIVER, f"{time.time():.0f} {this_driver}")
 
     def keep_beating() -> None:
         while not ended.wait(_SECONDS_BETWEEN_BEATS):
@@ -54,11 +54,12 @@ def leased(connection: Connection, experiment: str) -> Iterator[None]:
 
     refuse_another()
     beat()
-    refuse_another()  # one that began at the same moment
+    refuse_another()  # Another may have begun at the same moment.
     threading.Thread(target=keep_beating, daemon=True).start()
     try:
         yield
     finally:
         ended.set()
-        if connection.answers():
-            client.set_experiment_tag(experiment, DRIVER, "0")
+        with contextlib.suppress(OSError):  # The lease then lapses by itself.
+            if connection.answers():
+                client.set_experiment_tag(experiment, DRIVER, "0")

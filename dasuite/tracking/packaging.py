@@ -9,7 +9,7 @@ import mlflow.pyfunc
 import dasuite
 from dasuite.records import NOTICE
 
-_NEEDED = "mlflow numpy scipy pandas scikit-learn pydantic pyyaml cachetools cloudpickle"
+_NEEDED = "mlflow numpy scipy pandas scikit-learn pydantic pyyaml cachetools cloudpickle optuna"
 
 
 def save_mlflow_model(data: Path, folder: Path, more: Sequence[str], about: str) -> None:
@@ -21,5 +21,6 @@ def save_mlflow_model(data: Path, folder: Path, more: Sequence[str], about: str)
         data_path=str(data),
         code_paths=[str(Path(dasuite.__file__).parent)],
         pip_requirements=[f"{name}=={version(name)}" for name in packages],
+        uv_project_path=data,  # By default MLflow copies in the current folder's uv project.
         metadata={"about": about, "notice": NOTICE},
     )

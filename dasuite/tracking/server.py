@@ -8,13 +8,14 @@ import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 from typing import Self
 
 import psutil
 
 from dasuite.errors import InputError
 from dasuite.tracking.links import DEFAULT_PORT
-from dasuite.tracking.location import Location
+from dasuite.tracking.location import FOLDER, Location, sqlite_uri
 
 HOST = "127.0.0.1"
 _SECONDS_TO_START = 120
@@ -37,14 +38,18 @@ class Server:
 
     def __enter__(self) -> Self:
         command = [sys.executable, "-P", "-m", "mlflow", "server", "--no-serve-artifacts"]
-        command += ["--backend-store-uri", self.location.uri, "--workers", "1"]
+        database = self.location.database
+        command += ["--backend-store-uri", sqlite_uri(database) if database else self.location.uri]
+        command += ["--default-artifact-root", str(Path(FOLDER).resolve()), "--workers", "1"]
         command += ["--host", HOST, "--port", str(self.port)]
         # Its job runner, which serves GenAI features only, takes a dozen processes and 2 GB.
         unused = "MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "MLFLOW_ENABLE_AI_GATEWAY"
         environment = os.environ | dict.fromkeys(unused, "false")
         self._log = tempfile.TemporaryFile()
+        # Uvicorn imports from its current folder whatever Python is told, so it gets an empty one.
+        self._folder = tempfile.TemporaryDirectory(prefix="dasuite-", ignore_cleanup_errors=True)
         self._process = subprocess.Popen(
-            command, env=environment, stdout=self._log, stderr=self._log
+            command, cwd=self._folder.name, env=environment, stdout=self._log, stderr=self._log
         )
         return self
 
@@ -55,6 +60,7 @@ class Server:
         self._process.terminate()
         self._process.wait()
         self._log.close()
+        self._folder.cleanup()
 
     def wait_until_ready(self) -> None:
         deadline = time.monotonic() + _SECONDS_TO_START

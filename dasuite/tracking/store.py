@@ -108,7 +108,7 @@ class Store:
                 finally:
                     # Where the store failed or was cut off in a call, the next launch does this.
                     with suppress(OSError):
-                        if not self._connection.interrupted and self._connection.answers():
+                        if self._connection.answers():
                             self._end_unfinished(experiment, "RUNNING")
 
     def begin_study(self, study: Study, files: Mapping[str, bytes]) -> None:

@@ -23,12 +23,14 @@ from dasuite.workers.handles import Shared, WorkerDied, become_worker, dump
 
 T = TypeVar("T")
 
-_SHELF = "dasuite"  # in the scheduler's metadata, and in each worker's folder
+_PREFIX = "dasuite"  # Shared data is named `dasuite/<client id>/<number>`.
 _SECONDS_BETWEEN_COUNTS = 5
 _one_job_at_a_time = threading.Lock()
 
 
 class Cluster:
+    """Runs jobs on the workers of the Dask scheduler at `address`."""
+
     def __init__(self, address: str, reporter: Reporter) -> None:
         self._address, self._numbers = address, itertools.count()
         # We say ourselves what went wrong, where Dask would log pages of tracebacks.
@@ -38,7 +40,7 @@ class Cluster:
         except (OSError, ValueError) as error:
             raise InputError(f"No Dask scheduler answers at {address}: {error}") from error
         self._counted: tuple[float, list[int]] = -float("inf"), []
-        self._clear_shelves()
+        self._remove_shared_data()
         if not self._threads():
             reporter.say(f"Waiting for workers to join {address}.")
         elif max(self._threads()) > 1:
@@ -55,7 +57,7 @@ class Cluster:
         def receive(task: distributed.Future) -> None:
             try:
                 answer.set_result(task.result())
-            except distributed.KilledWorker:  # Dask has tried it on several workers by now
+            except distributed.KilledWorker:  # Dask has tried it on several workers by now.
                 answer.set_result(WorkerDied())
             except BaseException as error:
                 answer.set_exception(error if task.status == "error" else self._lost())
@@ -68,17 +70,17 @@ class Cluster:
     def share(self, data: T) -> Shared[T]:
         """The scheduler keeps it, so it outlives any worker and reaches those that join later."""
         dump(data, file := io.BytesIO())
-        shelved: Shared[T] = _Shelved(f"{self._client.id}/{next(self._numbers)}")
+        name = f"{_PREFIX}/{self._client.id}/{next(self._numbers)}"
         with self._connected() as client:
-            client.set_metadata([_SHELF, *shelved.key.split("/")], file.getvalue())
-        return shelved
+            client.publish_dataset(file.getvalue(), name=name)
+        return _Published(name)
 
     def use_gpus(self, count: Callable[[], int]) -> None:
         """A cluster's worker always uses the GPU that it was given."""
 
     def close(self) -> None:
         with contextlib.suppress(OSError), self._connected():
-            self._clear_shelves()
+            self._remove_shared_data()
         self._client.close()
 
     def _threads(self) -> list[int]:
@@ -87,12 +89,17 @@ class Cluster:
                 self._counted = time.monotonic(), list(client.nthreads().values())
         return self._counted[1]
 
-    def _clear_shelves(self) -> None:
-        """Of our own data, and of what killed drivers have left."""
+    def _remove_shared_data(self) -> None:
+        """Remove this driver's data from the cluster, and any that a killed driver has left."""
+        # Listed first, so that the data of a driver that connects meanwhile is not among them.
+        names = [str(name).split("/") for name in self._client.list_datasets()]
         try:
-            others = self._client.run_on_scheduler(_clear_scheduler, self._client.id)
+            others = set(self._client.run_on_scheduler(_client_ids)) - {self._client.id}
         except (ImportError, RuntimeError) as error:
             raise InputError(f"The scheduler at {self._address} needs dasuite: {error}") from error
+        for name in names:
+            if len(name) == 3 and name[0] == _PREFIX and name[1] not in others:
+                self._client.unpublish_dataset("/".join(name))
         self._client.run(_clear_worker, others, on_error="ignore")
 
     @contextlib.contextmanager
@@ -110,11 +117,13 @@ class Cluster:
         )
 
 
-class _Shelved(Shared[T]):
+class _Published(Shared[T]):
+    """Data on the scheduler, which a worker copies to its own disk when it first needs it."""
+
     def file(self) -> Path:
-        path = Path(distributed.get_worker().local_directory, _SHELF, self.key)
+        path = Path(distributed.get_worker().local_directory, self.key)
         if not path.exists():
-            content = distributed.get_client().get_metadata([_SHELF, *self.key.split("/")])
+            content = distributed.get_client().get_dataset(self.key)
             path.parent.mkdir(parents=True, exist_ok=True)
             (draft := path.with_suffix(".draft")).write_bytes(content)
             draft.replace(path)
@@ -126,24 +135,21 @@ def _work(call: Callable[[], T], version: str) -> T:
         raise InputError(f"A worker has dasuite {dasuite.__version__}, and the driver {version}.")
     # The memo, the kept figures and the traced loops belong to the process.
     with _one_job_at_a_time:
-        _settle()
+        _become_worker_once()
         return call()
 
 
 @functools.cache
-def _settle() -> None:
+def _become_worker_once() -> None:
     become_worker("gpu")
-    threadpool_limits(1)  # Dask has loaded NumPy already
+    threadpool_limits(1)  # Dask has loaded NumPy already, so the environment comes too late.
 
 
-def _clear_scheduler(own: str, dask_scheduler: distributed.Scheduler) -> list[str]:
-    shelves = dask_scheduler.task_metadata.get(_SHELF, {})
-    for client in [name for name in shelves if name == own or name not in dask_scheduler.clients]:
-        del shelves[client]
-    return list(shelves)
+def _client_ids(dask_scheduler: distributed.Scheduler) -> list[str]:
+    return list(dask_scheduler.clients)
 
 
 def _clear_worker(kept: Collection[str], dask_worker: distributed.Worker) -> None:
-    for folder in Path(dask_worker.local_directory, _SHELF).glob("*"):
+    for folder in Path(dask_worker.local_directory, _PREFIX).glob("*"):
         if folder.name not in kept:
             shutil.rmtree(folder, ignore_errors=True)

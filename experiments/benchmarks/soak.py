@@ -1,4 +1,7 @@
-"""Kill a sweep at random moments, run the same command again, and check that nothing is lost."""
+"""Kill a sweep at random moments, run the same command again, and check that nothing is lost.
+
+No stop may hang or leave a process behind, and Ctrl-C and SIGTERM may leave no run running.
+"""
 
 import argparse
 import contextlib
@@ -29,11 +32,12 @@ COMMAND = [sys.executable, "-m", "dasuite", "sweep", "sweep.yaml", "--workers", 
 FAULTS = ("Ctrl-C", "SIGTERM", "kill -9 the driver", "kill -9 a worker", "kill -9 all")
 FILES = ("predictions.csv", "baselines.csv", "roc.png", "tsne.png")
 MARK = "DASUITE_SOAK"
+SECONDS_TO_STOP = 30
 
 
 def launch(folder: Path, fault: str = "", after: float | None = None) -> tuple[bool, bool]:
     """Run the sweep until it ends. Say whether it was hit, and whether it finished."""
-    mark = uuid.uuid4().hex
+    mark, running_before = uuid.uuid4().hex, running(folder)
     with tempfile.TemporaryFile("w+") as log:
         options = {"cwd": folder, "env": os.environ | {MARK: mark}, "start_new_session": True}
         driver = psutil.Popen(COMMAND, stdout=log, stderr=log, **options)
@@ -42,16 +46,25 @@ def launch(folder: Path, fault: str = "", after: float | None = None) -> tuple[b
             hit = False
         except psutil.TimeoutExpired:
             hit = strike(driver, fault)
-        status = driver.wait(300)
+        try:
+            status = driver.wait(SECONDS_TO_STOP if hit and fault != "kill -9 a worker" else 300)
+        except psutil.TimeoutExpired:
+            os.killpg(driver.pid, signal.SIGKILL)
+            raise SystemExit(f"{fault or 'An unbroken run'} left the driver hanging.") from None
         log.seek(0)
         said = log.read()
-    # Python itself may print a traceback if it is interrupted while it starts.
-    if (status and not hit) or (", in run_sweep" in said):
+    # Python may print a traceback if it is interrupted while it starts, but not once trials run.
+    must_finish = not hit or fault == "kill -9 a worker"
+    if (status and must_finish) or "Traceback" in said.partition(" to run on ")[2]:
         raise SystemExit(f"{fault or 'An unbroken run'} ended with status {status}:\n{said}")
+    # A driver that is stopped before it launches cannot tidy up after an earlier `kill -9`.
+    left = running(folder) - (set() if " to run on " in said else running_before)
+    if left and (must_finish or fault in ("Ctrl-C", "SIGTERM")):
+        raise SystemExit(f"{fault or 'An unbroken run'} left {len(left)} runs running:\n{said}")
     deadline = time.monotonic() + 20
-    while orphans := [own for own in psutil.process_iter(["environ"]) if marked(own, mark)]:
+    while orphans := [p for p in psutil.process_iter(["environ"]) if marked(p, mark)]:
         if time.monotonic() > deadline:
-            raise SystemExit(f"{fault} left orphans: {[own.cmdline() for own in orphans]}")
+            raise SystemExit(f"{fault} left orphans: {[p.cmdline() for p in orphans]}")
         time.sleep(0.1)
     return hit, status == 0
 
@@ -81,6 +94,10 @@ def runs(folder: Path) -> dict[str, tuple[str, str, str]]:
     ):
         return {run: tuple(rest) for run, *rest in db.execute(query)}
     return {}
+
+
+def running(folder: Path) -> set[str]:
+    return {run for run, (_, status, _) in runs(folder).items() if status == "RUNNING"}
 
 
 def results(folder: Path) -> list[tuple[str, str, list[bytes]]]:
