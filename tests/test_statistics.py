@@ -16,7 +16,6 @@ from dasuite.evaluation import statistics
 from dasuite.evaluation.assessment import assess
 from dasuite.evaluation.confounds import predict_from_column
 from dasuite.evaluation.folds import assign_folds
-from dasuite.evaluation.importance import main_effect
 from dasuite.evaluation.metrics import uar
 from dasuite.evaluation.predictions import Annotations, GroundTruth, Predictions
 from dasuite.evaluation.selection import RULES
@@ -57,7 +56,7 @@ def test_the_paired_test_is_scipys_where_speakers_are_balanced(seed):
     ours, theirs = guesses(labels, 0.7, seed), guesses(labels, 0.6, seed + 1)
     by_speaker = [(own == labels).reshape(-1, 4).mean(axis=1) for own in (ours, theirs)]
     expected = stats.ttest_rel(*by_speaker).pvalue
-    assert statistics.paired_p(labels, SPEAKERS, ours, theirs) == pytest.approx(expected)
+    assert statistics.gain(labels, SPEAKERS, ours, theirs).p_value == pytest.approx(expected)
 
 
 def test_the_paired_test_has_welchs_statistic_where_each_speaker_has_one_label():
@@ -65,20 +64,8 @@ def test_the_paired_test_has_welchs_statistic_where_each_speaker_has_one_label()
     ours, theirs = guesses(labels, 0.75, 0), guesses(labels, 0.6, 1)
     gains = ((ours == labels) * 1.0 - (theirs == labels)).reshape(-1, 4).mean(axis=1)
     t = stats.ttest_ind(gains[::2], -gains[1::2], equal_var=False).statistic
-    p = statistics.paired_p(labels, SPEAKERS, ours, theirs)
-    assert p == pytest.approx(2 * stats.t.sf(abs(t), 23))
-
-
-def test_the_bootstrap_agrees_with_scipys():
-    labels, answers = ONE_LABEL_EACH, guesses(ONE_LABEL_EACH, 0.7, 0)
-
-    def of_speakers(drawn):
-        rows = (4 * drawn[:, np.newaxis] + np.arange(4)).ravel()
-        return uar(labels[rows], answers[rows])
-
-    theirs = stats.bootstrap([np.arange(24)], of_speakers, method="percentile", rng=0)
-    ours = statistics.interval(statistics.bootstrap_uars(labels, SPEAKERS, [answers], 0)[0])
-    assert ours == pytest.approx(tuple(theirs.confidence_interval), abs=0.006)
+    p = statistics.gain(labels, SPEAKERS, ours, theirs).p_value
+    assert p == pytest.approx(2 * stats.t.sf(abs(t), 22))
 
 
 def test_the_test_against_chance_agrees_with_scipys_between_and_within_speakers():
@@ -187,9 +174,3 @@ def test_cues_are_ranked_by_welchs_test_on_their_means():
     t, p, _ = ttest_ind(source[:, [2, 0]], target[:, [2, 0]], usevar="unequal")
     np.testing.assert_allclose(table[["t", "p"]].T, [t, p])
     assert table["d"][1] == pytest.approx(-3 / np.sqrt(2.5), abs=0.4)
-
-
-def test_importance_is_the_share_of_variance():
-    grid = pd.MultiIndex.from_product([range(10)] * 3, names=list("abc")).to_frame(index=False)
-    effects = [main_effect(grid[name], 2 * grid["a"] + grid["b"]) for name in "abc"]
-    assert effects == pytest.approx([0.8, 0.2, 0], abs=0.01)

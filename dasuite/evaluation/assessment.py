@@ -7,29 +7,65 @@ import numpy as np
 from dasuite.evaluation import statistics
 from dasuite.evaluation.predictions import Annotations, GroundTruth, Predictions
 from dasuite.records import Assessment
-from dasuite.text import counted
 
 BASELINES = {"baseline": "the baseline", "scaled": "scaling alone"}
-_SHARE_GAP = 0.2
-_ENOUGH_SPEAKERS = 5
+_ENOUGH_SPEAKERS = 10
+# The share of the clips that must change class for a notice: by their labels, or by the answers.
+_LABEL_GAP, _ANSWER_GAP = 0.2, 0.08
 
 
 def assess(
-    truth: GroundTruth, predictions: Predictions, metrics: Mapping[str, float], seed: int
+    truth: GroundTruth,
+    predictions: Predictions,
+    metrics: Mapping[str, float],
+    seed: int,
+    cross_validated: bool = False,
 ) -> Assessment:
-    answers = {part: own.argmax(axis=1) for part, own in predictions._asdict().items()}
-    codes = {"source": truth.source.codes, "target": answers["target"]}
-    codes["baseline"] = answers["baseline"]
-    found = Assessment(shares={part: _shares(own, truth).tolist() for part, own in codes.items()})
-    found.notices += _warnings(truth, answers, metrics)
+    """Work out the intervals, tests, class shares and notices of one model.
 
-    _, labels, speakers = labelled(truth.source)
-    [resampled] = statistics.bootstrap_uars(labels, speakers, [answers["source"]], seed)
-    found.intervals["source"] = statistics.interval(resampled)
+    Parameters
+    ----------
+    truth : GroundTruth
+        The labels and speakers. Where speakers are unknown, there are no intervals and no tests.
+    predictions : Predictions
+        The probabilities of the model and of its baselines.
+    metrics : mapping
+        The metrics of `predictions`.
+    seed : int
+        The seed of the permutation test.
+    cross_validated : bool
+        Whether the folds of one corpus played the target in turn. Each fold's answers then depend
+        on the other folds' labels, which up to doubles every variance, so it is doubled.
+
+    Returns
+    -------
+    Assessment
+    """
+    answers = {part: scores.argmax(axis=1) for part, scores in predictions._asdict().items()}
+    codes = {"source": truth.source.codes} | {p: answers[p] for p in ("target", "baseline")}
+    found = Assessment(shares={part: _shares(codes[part], truth).tolist() for part in codes})
+    for part, who in (("target", "The model"), ("baseline", "The baseline")):
+        if len(set(answers[part])) == 1:
+            only = truth.classes[answers[part][0]]
+            found.notices.append(f"{who} answers {only!r} for every target clip.")
+    if not cross_validated:
+        found.notices += _class_share_notice(truth, answers)
+
     rows, labels, speakers = labelled(truth.target)
     if len(rows):
+        found.commonest = float(np.bincount(labels).max() / len(labels))
+    if not (truth.source.speakers_known and truth.target.speakers_known):
+        return found
+    inflation = 2 if cross_validated else 1
+    _, source_labels, source_speakers = labelled(truth.source)
+    if statistics.fewest_speakers(source_labels, source_speakers) > 1:
+        found.intervals["source"] = statistics.uar_interval(
+            source_labels, source_speakers, answers["source"], inflation
+        )
+    if len(rows):
         on_target = {part: answers[part][rows] for part in ("target", *BASELINES)}
-        _test_target(found, labels, speakers, on_target, seed)
+        _test_target(found, labels, speakers, on_target, seed, inflation)
+        found.notices += _harm_notice(found.p_values, metrics)
     return found
 
 
@@ -46,71 +82,71 @@ def _test_target(
     speakers: np.ndarray,
     answers: dict[str, np.ndarray],
     seed: int,
+    inflation: float,
 ) -> None:
-    ours, commonest = answers["target"], np.full_like(labels, np.bincount(labels).argmax())
-    found.commonest = float(np.mean(commonest == labels))
-    for name, theirs in {**{b: answers[b] for b in BASELINES}, "commonest": commonest}.items():
-        found.p_values[f"mcnemar/{name}"] = statistics.mcnemar_p(labels, ours, theirs)
+    adapted, commonest = answers["target"], np.full_like(labels, np.bincount(labels).argmax())
+    for name, rival in ({b: answers[b] for b in BASELINES} | {"commonest": commonest}).items():
+        found.p_values[f"mcnemar/{name}"] = statistics.mcnemar_p(labels, adapted, rival, inflation)
     if found.commonest == 1:
         found.notices.append("No AUC and no test against chance: the target has one class.")
     else:
-        found.p_values["chance"] = statistics.chance_p(labels, speakers, ours, seed)
-    fewest = statistics.fewest_speakers(labels, speakers)
-    if fewest < _ENOUGH_SPEAKERS:
-        outcome = "the intervals are too narrow" if fewest > 1 else "no interval or paired test"
-        found.notices.append(f"A target class has only {counted(fewest, 'speaker')}: {outcome}.")
-    if fewest < 2:
+        found.p_values["chance"] = statistics.chance_p(labels, speakers, adapted, seed, inflation)
+    if statistics.fewest_speakers(labels, speakers) < 2:
+        found.notices.append("A target class has only 1 speaker: no interval or paired test.")
         return
-    adapted, *plain = statistics.bootstrap_uars(labels, speakers, list(answers.values()), seed)
-    found.intervals["target"] = statistics.interval(adapted)
-    for name, resampled in zip(BASELINES, plain, strict=True):
-        found.intervals[f"gain/{name}"] = statistics.interval(adapted - resampled)
-        found.p_values[name] = statistics.paired_p(labels, speakers, ours, answers[name])
+    if (count := speakers.max() + 1) < _ENOUGH_SPEAKERS:
+        found.notices.append(f"The target has only {count} speakers: the intervals are rough.")
+    found.intervals["target"] = statistics.uar_interval(labels, speakers, adapted, inflation)
+    for name in BASELINES:
+        gain = statistics.gain(labels, speakers, adapted, answers[name], inflation)
+        found.intervals[f"gain/{name}"], found.p_values[name] = gain.interval, gain.p_value
 
 
 def _shares(codes: np.ndarray, truth: GroundTruth) -> np.ndarray:
     return np.bincount(codes, minlength=len(truth.classes)) / len(codes)
 
 
-def _warnings(
-    truth: GroundTruth, answers: dict[str, np.ndarray], metrics: Mapping[str, float]
-) -> Iterator[str]:
-    for part, who in (("target", "The model"), ("baseline", "The baseline")):
-        if len(set(answers[part])) == 1:
-            yield f"{who} answers {truth.classes[answers[part][0]]!r} for every target clip."
-    better = [
+def _harm_notice(p_values: Mapping[str, float], metrics: Mapping[str, float]) -> Iterator[str]:
+    uar = metrics["target/uar"]
+    if better := [
         f"{metrics[f'{name}/uar']:.3f} for {meaning}"
         for name, meaning in BASELINES.items()
-        if metrics.get(f"{name}/uar", 0) > metrics.get("target/uar", 0) + 1e-9
-    ]
-    if better:
-        ours = metrics["target/uar"]
-        yield f"Adaptation is worse than none: UAR {ours:.3f}, against {' and '.join(better)}."
-    yield from _class_share_warning(truth, answers)
+        if metrics[f"{name}/uar"] > uar and p_values.get(name, 1) <= statistics.VERDICT_ALPHA
+    ]:
+        yield f"Adaptation is worse than none: UAR {uar:.3f}, against {' and '.join(better)}."
 
 
-def _class_share_warning(truth: GroundTruth, answers: dict[str, np.ndarray]) -> Iterator[str]:
+def _class_share_notice(truth: GroundTruth, answers: dict[str, np.ndarray]) -> Iterator[str]:
     """Centring each corpus by itself pulls the predicted shares toward the source's."""
-    source, adapted = _shares(truth.source.codes, truth), _shares(answers["target"], truth)
+    source, clips = _shares(truth.source.codes, truth), len(truth.target.ids)
+    adapted, baseline, scaled = (_shares(answers[p], truth) for p in ("target", *BASELINES))
     known = truth.target.codes[truth.target.codes >= 0]
     # Where nearly every clip has a label, the labels settle what the baseline only suggests.
-    settled = len(known) >= 0.9 * len(truth.target.ids)
-    other = _shares(known if settled else answers["baseline"], truth)
-    gaps = np.abs(other - source)
-    if not settled:
-        gaps = np.minimum(gaps, np.abs(other - adapted))
-    code = int(gaps.round(9).argmax()) if truth.positive is None else truth.positive
-    if gaps[code] <= max(_SHARE_GAP, 1 / np.sqrt(len(truth.target.ids))):
+    if settled := len(known) >= 0.9 * clips:
+        shares = _shares(known, truth)
+        differ = _moved(shares, source) > max(_LABEL_GAP, 1 / np.sqrt(clips))
+    else:
+        # The two baselines are one classifier, so its own bias toward some classes cancels out.
+        shares, noise = baseline, 0.5 * np.sqrt((len(source) - 1) / clips)
+        differ = _moved(shares, scaled) > max(_ANSWER_GAP, noise)
+        differ &= _moved(shares, adapted) > _ANSWER_GAP
+    if not differ:
         return
+    code = np.abs(shares - source).round(9).argmax() if truth.positive is None else truth.positive
     name = truth.classes[code]
     opening = (
         f"The class shares differ: {name!r} is {source[code]:.0%} of the source and "
-        f"{other[code]:.0%} of the target."
+        f"{shares[code]:.0%} of the target."
         if settled
         else f"The class shares may differ, or the shift may mislead the baseline: {name!r} is "
-        f"{source[code]:.0%} of the source, and {other[code]:.0%} of the baseline's answers."
+        f"{source[code]:.0%} of the source, and {shares[code]:.0%} of the baseline's answers."
     )
     yield (
         f"{opening} Centring each corpus by itself assumes equal shares; the model calls "
         f"{adapted[code]:.0%} {name!r}."
     )
+
+
+def _moved(shares: np.ndarray, other: np.ndarray) -> float:
+    """The share of the clips that must change class to turn one set of shares into the other."""
+    return round(float(np.abs(shares - other).sum() / 2), 9)

@@ -5,12 +5,95 @@ Arguments are class codes, and speaker codes from 0 with none skipped.
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import stdtr, stdtrit
 
 ALPHA = 0.05
+VERDICT_ALPHA = ALPHA / 3  # A verdict asks three questions: chance, and the two baselines.
 DRAWS = 4999
 _CELLS_AT_ONCE = 2**22
+# How alike two clips of one speaker are taken to be. It only matters where speakers are uneven.
+_WORKING_CORRELATION = 0.04
+
+
+class Estimate(NamedTuple):
+    """A value with its standard error, and the degrees of freedom of that error."""
+
+    value: float
+    error: float
+    freedom: float
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Student's 95% interval of a difference of shares. It excludes 0 just when p < 0.05."""
+        margin = self.error * float(stdtrit(self.freedom, 1 - ALPHA / 2))
+        return max(self.value - margin, -1.0), min(self.value + margin, 1.0)
+
+    @property
+    def p_value(self) -> float:
+        """Two-sided, against a value of 0."""
+        return float(2 * stdtr(self.freedom, -abs(self.value) / max(self.error, 1e-300)))
+
+
+def uar_interval(
+    labels: np.ndarray, speakers: np.ndarray, answers: np.ndarray, inflation: float = 1
+) -> tuple[float, float]:
+    """Wilson's 95% interval, for as many independent clips as would give the same error.
+
+    Each class needs two speakers. `inflation` multiplies the variance, here and below.
+    """
+    uar, error, freedom = _class_mean(labels, speakers, answers == labels)
+    # Where all speakers score alike, nothing shows that a speaker's clips count as more than one.
+    clips = uar * (1 - uar) / error**2 if error else speakers.max() + 1
+    pull = inflation * float(stdtrit(freedom, 1 - ALPHA / 2)) ** 2 / clips
+    margin = math.sqrt(pull * uar * (1 - uar) + pull**2 / 4)
+    low, high = (float((uar + pull / 2 + sign * margin) / (1 + pull)) for sign in (-1, 1))
+    return min(max(low, 0.0), uar), max(min(high, 1.0), uar)
+
+
+def gain(
+    labels: np.ndarray,
+    speakers: np.ndarray,
+    answers: np.ndarray,
+    baseline: np.ndarray,
+    inflation: float = 1,
+) -> Estimate:
+    """The UAR of `answers` less that of `baseline`. Each class needs two speakers."""
+    won = (answers == labels).astype(float) - (baseline == labels)
+    value, error, freedom = _class_mean(labels, speakers, won)
+    if not error:  # All speakers agree, so take the error that gives the sign test's p-value.
+        error = abs(value / float(stdtrit(freedom, 0.5 ** min(speakers.max() + 1, 100))))
+    return Estimate(value, error * math.sqrt(inflation), freedom)
+
+
+def _class_mean(labels: np.ndarray, speakers: np.ndarray, values: np.ndarray) -> Estimate:
+    """The mean over classes of each class's mean value, with its error clustered by speaker.
+
+    Residuals are corrected for leverage, and the degrees of freedom are Satterthwaite's, as Bell
+    and McCaffrey (2002) propose. So a class of three speakers is not trusted like one of thirty.
+    Where all speakers have the same labels, this is the t-test on the speakers' own means.
+    """
+    support, totals = _by_speaker(labels, speakers), _by_speaker(labels, speakers, values)
+    sizes = support.sum(axis=0)
+    means, leverage = totals.sum(axis=0) / sizes, support / sizes
+    # Each speaker's part in the variance of each class's mean, under the working correlation.
+    part = support * (1 + _WORKING_CORRELATION * (support - 1)) / sizes**2
+    whole = part.sum(axis=0)
+    shrunk = part * (1 - 2 * leverage) + leverage**2 * whole
+    correction = np.sqrt(np.divide(part, shrunk, out=np.zeros_like(part), where=support > 0))
+    residuals = (correction * (totals - support * means) / sizes).mean(axis=1)
+
+    # The residuals' covariance is diag(diagonal) + left @ right.T, which is too large to form.
+    diagonal = (correction**2 * part).sum(axis=1)
+    lever, spread = correction * leverage, correction * part
+    left, right = np.hstack([lever, spread]), np.hstack([lever * whole - spread, -lever])
+    rest, inner = (left * right).sum(axis=1), right.T @ left
+    squares = diagonal @ (diagonal + 2 * rest) + (inner * inner.T).sum()
+    freedom = (diagonal + rest).sum() ** 2 / squares
+    error = float(np.linalg.norm(residuals))
+    return Estimate(float(means.mean()), error if error > 1e-12 else 0.0, float(freedom))
 
 
 def _by_speaker(
@@ -29,57 +112,14 @@ def _chunks(width: int) -> Iterator[int]:
     return (min(step, DRAWS - done) for done in range(0, DRAWS, step))
 
 
-def bootstrap_uars(
-    labels: np.ndarray, speakers: np.ndarray, answers: Sequence[np.ndarray], seed: int
-) -> np.ndarray:
-    """Each model's UAR on the same resamples of speakers. One that lacks a class is dropped."""
-    rng = np.random.default_rng(seed)
-    support = _by_speaker(labels, speakers)
-    hits = np.array([_by_speaker(labels, speakers, own == labels) for own in answers])
-    count, uars = len(support), []
-    for draws in _chunks(count):
-        drawn = rng.integers(count, size=(draws, count)) + count * np.arange(draws)[:, np.newaxis]
-        times = np.bincount(drawn.ravel(), minlength=draws * count).reshape(draws, count) * 1.0
-        times = times[(times @ support > 0).all(axis=1)]
-        uars.append((times @ hits / (times @ support)).mean(axis=2))
-    return np.hstack(uars)
-
-
-def interval(resampled: np.ndarray) -> tuple[float, float]:
-    low, high = np.quantile(resampled, [ALPHA / 2, 1 - ALPHA / 2])
-    return float(low), float(high)
-
-
 def fewest_speakers(labels: np.ndarray, speakers: np.ndarray) -> int:
     """The number of speakers of the class that has fewest."""
     return int(np.count_nonzero(_by_speaker(labels, speakers), axis=0).min())
 
 
-def paired_p(
-    labels: np.ndarray, speakers: np.ndarray, ours: np.ndarray, theirs: np.ndarray
+def chance_p(
+    labels: np.ndarray, speakers: np.ndarray, answers: np.ndarray, seed: int, inflation: float = 1
 ) -> float:
-    """A two-sided t-test of the difference in UAR, clustered by speaker. A class needs two.
-
-    Where all speakers have the same labels, it is the paired t-test on their UARs. Otherwise the
-    residuals are corrected for each speaker's leverage, and the degrees of freedom count speakers
-    by their weight in the UAR, so that a class of three speakers is not trusted like one of thirty.
-    """
-    from scipy.special import stdtr
-
-    support = _by_speaker(labels, speakers)
-    won = _by_speaker(labels, speakers, (ours == labels) * 1.0 - (theirs == labels))
-    sizes = support.sum(axis=0)
-    gains, leverage = won.sum(axis=0) / sizes, support / sizes
-    residuals = ((won - support * gains) / sizes / np.sqrt(1 - leverage)).mean(axis=1)
-    gain, error = abs(gains.mean()), np.linalg.norm(residuals)
-    if error < 1e-12:  # every speaker agrees, which leaves the sign test
-        return 1.0 if gain < 1e-12 else 2.0 ** (1 - len(support))
-    weights = (leverage / sizes).sum(axis=1)
-    freedom = max(1, weights.sum() ** 2 / (weights**2).sum() - 1)
-    return float(2 * stdtr(freedom, -gain / error))
-
-
-def chance_p(labels: np.ndarray, speakers: np.ndarray, answers: np.ndarray, seed: int) -> float:
     """One-sided: how often permuted labels give a UAR as high.
 
     A speaker with several labels has them shuffled among their own clips. Speakers with one label
@@ -96,26 +136,30 @@ def chance_p(labels: np.ndarray, speakers: np.ndarray, answers: np.ndarray, seed
     def uars(truths: np.ndarray) -> np.ndarray:
         cells = truths + classes * np.arange(len(truths))[:, np.newaxis]
         support, hits = (
-            np.bincount(own, minlength=classes * len(truths)).reshape(-1, classes)[:, present]
-            for own in (cells.ravel(), cells[truths == answered])
+            np.bincount(kept, minlength=classes * len(truths)).reshape(-1, classes)[:, present]
+            for kept in (cells.ravel(), cells[truths == answered])
         )
         return (hits / support).mean(axis=1)
 
-    observed, as_high = uars(labels[np.r_[whole, mixed]][np.newaxis])[0] - 1e-12, 0
+    observed, permuted = uars(labels[np.r_[whole, mixed]][np.newaxis])[0], []
     for draws in _chunks(len(labels)):
         traded = rng.permuted(np.tile(labels[whole][first], (draws, 1)), axis=1)[:, owner]
         shuffled = labels[mixed][np.argsort(speakers[mixed] + rng.random((draws, len(mixed))))]
-        as_high += int((uars(np.hstack([traded, shuffled])) >= observed).sum())
-    return (as_high + 1) / (DRAWS + 1)
+        permuted.append(uars(np.hstack([traded, shuffled])))
+    null = np.concatenate(permuted)
+    null = null.mean() + math.sqrt(inflation) * (null - null.mean())
+    return (int((null >= observed - 1e-12).sum()) + 1) / (DRAWS + 1)
 
 
-def mcnemar_p(labels: np.ndarray, ours: np.ndarray, theirs: np.ndarray) -> float:
+def mcnemar_p(
+    labels: np.ndarray, answers: np.ndarray, baseline: np.ndarray, inflation: float = 1
+) -> float:
     """McNemar's test with continuity correction. It takes clips as independent."""
-    only_ours = int(((ours == labels) & (theirs != labels)).sum())
-    only_theirs = int(((ours != labels) & (theirs == labels)).sum())
-    if not only_ours + only_theirs:
+    won = int(((answers == labels) & (baseline != labels)).sum())
+    lost = int(((answers != labels) & (baseline == labels)).sum())
+    if not won + lost:
         return 1.0
-    chi_squared = (abs(only_ours - only_theirs) - 1) ** 2 / (only_ours + only_theirs)
+    chi_squared = (abs(won - lost) - 1) ** 2 / (inflation * (won + lost))
     return math.erfc(math.sqrt(chi_squared / 2))
 
 

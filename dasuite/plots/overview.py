@@ -18,7 +18,8 @@ def bars_figure(title: str, studies: pd.DataFrame, chance: list[float]) -> Figur
     """Each pick beside its baselines, or its source score where the target has no labels."""
     labelled = "target/uar" in studies
     parts = _BARS if labelled else {"source": "source, out of fold"}
-    studies = studies.reindex(columns=studies.columns.union(["target/uar_low", "target/uar_high"]))
+    ends = [f"{next(iter(parts))}/uar_{end}" for end in ("low", "high")]
+    studies = studies.reindex(columns=studies.columns.union(ends))
     places, height = np.arange(len(studies)), 0.8 / len(parts)
     with theme():
         figure = new_figure(10, min(1.9 + 0.5 * len(studies), 200), layout="constrained")
@@ -29,9 +30,15 @@ def bars_figure(title: str, studies: pd.DataFrame, chance: list[float]) -> Figur
                 offsets = places + (row - (len(parts) - 1) / 2) * height
                 values = studies[f"{part}/{metric}"]
                 axes.barh(offsets, values, height, color=COLOURS[part], label=label, linewidth=0)
-                if metric == "uar" and row == 0:
-                    ends = studies[f"{part}/uar_low"], studies[f"{part}/uar_high"]
-                    axes.hlines(offsets, *ends, color="black", linewidth=1.3, label="95% interval")
+                if metric == "uar" and row == 0 and studies[ends[0]].notna().any():
+                    axes.hlines(
+                        offsets,
+                        studies[ends[0]],
+                        studies[ends[1]],
+                        color="black",
+                        linewidth=1.3,
+                        label="95% interval",
+                    )
             axes.set(xlim=(0, 1), xlabel="UAR" if metric == "uar" else "accuracy")
             axes.grid(False, axis="y")
         _level(panels["uar"], chance, "chance")

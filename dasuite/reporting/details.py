@@ -4,17 +4,19 @@ import io
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import optuna
 import pandas as pd
 
 from dasuite.evaluation.assessment import labelled
 from dasuite.evaluation.confounds import predict_from_column
-from dasuite.evaluation.importance import main_effect
+from dasuite.evaluation.importance import parameter_importance
 from dasuite.evaluation.metrics import confusion
 from dasuite.evaluation.predictions import Annotations, Predictions
 from dasuite.printing import cell
 from dasuite.records import Pick
 from dasuite.reporting.table import ReportTable
 from dasuite.search.ledger import Ledger
+from dasuite.search.sampler import to_optuna
 from dasuite.tables.write import unguard
 from dasuite.text import listing
 
@@ -48,19 +50,23 @@ def study_tables(
         f"Class shares ({about})",
         pd.DataFrame({"class": truth.classes, **shares}),
     )
-    trials = pd.DataFrame([trial.point | trial.metrics for trial in ledger.finished])
-    searched = [name for name in study.shown if name in trials and trials[name].nunique() > 1]
-    if searched:
-        effects = {
-            domain: [main_effect(trials[name], trials[f"{domain}/uar"]) for name in searched]
-            for domain in ("source", "target")
-            if f"{domain}/uar" in trials
-        }
+    yield from importance_table(
+        prefix, to_optuna(ledger.space, ledger.trials), study.marked(study.name)
+    )
+
+
+def importance_table(prefix: str, study: optuna.Study, name: str) -> Iterator[ReportTable]:
+    """Nothing where no parameter varies."""
+    shares = {
+        domain: parameter_importance(study, f"{domain}/uar") for domain in ("source", "target")
+    }
+    table = pd.DataFrame({domain: column for domain, column in shares.items() if len(column)})
+    if len(table):
         yield frame_table(
             f"{prefix}-importance",
-            f"Parameter importance ({study.marked(study.name)})",
-            pd.DataFrame({"parameter": searched, **effects}),
-            "The share of the variance in UAR that each explains alone.",
+            f"Parameter importance ({name})",
+            table.rename_axis("parameter").reset_index(),
+            "The share of the variance in UAR that each explains alone, by Optuna's fANOVA.",
         )
 
 

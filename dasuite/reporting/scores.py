@@ -93,7 +93,7 @@ def score_tables(result: SweepResult) -> Iterator[ReportTable]:
         f"UAR on source and target, {picked}",
         table,
         columns,
-        "Brackets hold 95% intervals from a bootstrap over speakers. The source's score chose the "
+        "Brackets hold 95% intervals that count speakers, not clips. The source's score chose the "
         "pick, so it is optimistic."
         + (
             " Baseline: the same classifier with no adaptation. Scaled: with each corpus "
@@ -144,7 +144,7 @@ def _marked(table: pd.DataFrame, picked: str) -> ReportTable:
     def marks(row: Row) -> str:
         def better(rival: str) -> bool:
             ahead = row["target/accuracy"] > row[f"{rival}/accuracy"]
-            return ahead and row[f"p/mcnemar/{rival}"] <= ALPHA
+            return ahead and row.get(f"p/mcnemar/{rival}", 1) <= ALPHA
 
         holds = row.get("holm/baseline", 1) <= ALPHA and row["gain/baseline"] > 0
         return "*" * better("baseline") + "†" * better("commonest") + "‡" * holds
