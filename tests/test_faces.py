@@ -140,6 +140,7 @@ def test_from_videos_to_predictions_with_trackers_kept_apart():
         "source": {"table": "corpus.csv", "where": {"part": [0, 1]}},
         "target": {"table": "corpus.csv", "where": {"part": 2}},
         "folds": 2,
+        "speakers": "shared",
         "studies": [{"method": "knn", "view": ["visual", "face"], "params": {"k": 1}}],
     }
     assert dasuite.sweep(config, quiet=True).studies["target/accuracy"][1] == 1

@@ -11,6 +11,7 @@ import pandas as pd
 
 from dasuite.config.extraction import Extraction
 from dasuite.config.sweep import CorpusSpec
+from dasuite.corpora.speakers import named_speakers
 from dasuite.corpora.table import CorpusTable
 from dasuite.corpora.views import Features
 from dasuite.errors import InputError
@@ -44,7 +45,7 @@ class Corpus:
 
     @property
     def has_speakers(self) -> bool:
-        return all(table.column("speaker").any() for table in self.tables)
+        return all(named_speakers(table).any() for table in self.tables)
 
     @cached_property
     def ids(self) -> list[str]:
@@ -65,7 +66,7 @@ class Corpus:
         """A clip without a speaker is its own. Names count within their own table."""
         columns = []
         for table in self.tables:
-            named = table.column("speaker")
+            named = named_speakers(table)
             spelling = _usual_spellings(named)
             named = named.map(name_key).map(spelling)
             columns.append(

@@ -1,94 +1,202 @@
-"""Columns that would give the answer away, and clips that both corpora hold."""
+"""Keeping each person, and each copy of a row, on one side of every split."""
 
-import re
-from collections import Counter
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from dasuite.corpora.copies import find_copies, find_repeats, first_linked, match_rows
+from dasuite.corpora.corpus import Corpus
+from dasuite.corpora.people import same_people
+from dasuite.corpora.speakers import is_anonymous, named_speakers
 from dasuite.corpora.table import CorpusTable
 from dasuite.errors import InputError
-from dasuite.features.cues import cue_of
-from dasuite.text import name_key
+from dasuite.text import counted, listing, name_key
 
-_FEWEST_ROWS = 6
-_PERSON = re.compile(r"(speaker|subject|subj|participant|actor|person)[ _.-]?(id|no|num|number)?")
-_DIGITS_THAT_IDENTIFY = 12
+SPEAKER_REMEDY = (
+    "Add a `speaker` column or, if no two rows come from one person, put `speakers: independent` "
+    "in the sweep file."
+)
 
 
-def check_columns(corpus: CorpusTable, names: Sequence[str]) -> None:
-    """Refuse a source column that copies the label, or numbers the rows or the speakers."""
-    own = set(corpus.own_features)
-    names = [name for name in names if name in own and not cue_of(name)]
-    if not names or len(corpus.rows) < _FEWEST_ROWS:
-        return
-    values = pd.DataFrame(corpus.table.numbers(names), corpus.rows, names, copy=False)
-    leaks = dict.fromkeys(_fixed_within(values, corpus.labels), "copies the label")
-    whole_numbers = values.loc[:, ((values == values.round()) | values.isna()).all()]
-    speakers = corpus.column("speaker")
-    for name in _fixed_within(whole_numbers, speakers):
-        if values[name].nunique() == speakers.map(name_key).nunique() > 2:
-            leaks.setdefault(name, "numbers the speakers")
-    for name in whole_numbers:
-        if _PERSON.fullmatch(name.lower()):
-            leaks.setdefault(name, "numbers the speakers")
-        elif _counts_rows(pd.to_numeric(corpus.whole.cells[name], errors="coerce")) or (
-            _counts_rows(values[name])
-        ):
-            leaks.setdefault(name, "numbers the rows")
-    if leaks:
-        found = "; ".join(f"column {name!r} {how}" for name, how in list(leaks.items())[:10])
+@dataclass(frozen=True)
+class Rows:
+    """Some rows of a corpus.
+
+    Attributes
+    ----------
+    corpus : Corpus
+    index : ndarray of int
+        Each row's position in the corpus.
+    X : ndarray of shape (n_rows, n_features)
+    speakers : ndarray of str
+    labels : ndarray of int
+        All zero in a target, whose labels must steer nothing.
+    """
+
+    corpus: Corpus
+    index: np.ndarray
+    X: np.ndarray
+    speakers: np.ndarray
+    labels: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Rows":
+        if np.array_equal(rows, np.arange(len(self.index))):
+            return self  # A large matrix is not copied for nothing.
+        arrays = (self.index, self.X, self.speakers, self.labels)
+        return Rows(self.corpus, *(array[rows] for array in arrays))
+
+    def named_tables(self) -> Iterator[tuple["Rows", np.ndarray]]:
+        """The rows of each table that names speakers, and those names without the table's."""
+        columns = [named_speakers(table).map(name_key) for table in self.corpus.tables]
+        names = np.concatenate(columns)[self.index]
+        rows = pd.DataFrame({"table": self.corpus.table_index[self.index], "name": names})
+        rows = rows[names != ""]
+        # Tables of a few people each, such as one file a visit, say too little alone. They are
+        # regrouped into everybody's first file, everybody's second, and so on.
+        few = rows.groupby("table")["name"].transform("nunique") < 4
+        visit = rows[few].groupby("name")["table"].rank("dense")
+        for _, table in rows.groupby(rows["table"].mask(few, -visit)):
+            yield self.take(table.index.to_numpy()), names[table.index]
+
+
+def check_speaker_columns(source: Corpus, target: Corpus, stated: Sequence[str]) -> None:
+    """Refuse what the `speaker` columns alone show to be unsafe, before anything is extracted.
+
+    Parameters
+    ----------
+    source, target : Corpus
+    stated : sequence of str
+        The sweep file's `speakers`.
+    """
+    on_both_sides = [(a, b) for a in source.tables for b in target.tables if a.path == b.path]
+    if "independent" not in stated:
+        for table in (*source.tables, *target.tables):
+            names = named_speakers(table)
+            if names.any() and len(blank := table.rows[names == ""]):
+                cell = table.column("speaker")[blank[0]]
+                raise table.table.error(
+                    blank[0],
+                    "speaker",
+                    f"{repr(cell) if cell else 'a blank'} names nobody, so one person could be on "
+                    f"both sides of a split ({len(blank):,} of {len(names):,} rows are so). Name "
+                    "each row's speaker or, if each such row is a different person who is in no "
+                    "other row, put `speakers: independent` in the sweep file.",
+                )
+        refuse_anonymous(itertools.chain(*on_both_sides))
+    # Rows on both sides either run as folds or are refused, once their features are known.
+    if "shared" not in stated and set(source.origins).isdisjoint(target.origins):
+        for a, b in on_both_sides:
+            names, in_target = named_speakers(a), set(named_speakers(b).map(name_key)) - {""}
+            if len(shared := names[names.map(name_key).isin(in_target)].unique()):
+                raise _shared_speakers_error(f"{a.path}: source and target share", shared)
+
+
+def refuse_anonymous(tables: Iterable[CorpusTable]) -> None:
+    """Refuse to split recordings whose speakers are unknown."""
+    for table in filter(is_anonymous, tables):
         raise InputError(
-            f"{corpus.path}: {found}. Add `ignore: [{', '.join(list(leaks)[:10])}]` to the sweep "
-            "file or, for a true feature, name it in full under `features:`."
+            f"{table.path}: names no speakers, and is both source and target. A person on both "
+            f"sides would be recognised, and that would pass for a result. {SPEAKER_REMEDY}"
         )
 
 
-def _fixed_within(values: pd.DataFrame, groups: pd.Series) -> list[str]:
-    """The columns that vary, but never inside a group."""
-    keys = groups.map(name_key)
-    if not 2 <= keys.nunique() <= 0.75 * len(keys):
-        return []
-    grouped = values.groupby(keys)
-    inside = (grouped.max() - grouped.min()).fillna(0).eq(0).all()
-    return list(values.columns[inside & (values.max() > values.min())])
+def separate(source: Rows, target: Rows) -> tuple[Rows, Rows, bool]:
+    """Count each copy and each person once, and refuse a target that holds some source rows.
+
+    Returns
+    -------
+    source, target : Rows
+        Without later copies, and with one name for each person.
+    same_rows : bool
+        Whether the target is the source. If so, it now has the source's order and values.
+    """
+    if (order := match_rows(source.X, target.X)) is not None:
+        target = target.take(order)
+        if target.corpus.has_speakers and not source.corpus.has_speakers:
+            source = replace(source, speakers=target.speakers)
+        source, first = _group_copies(source)
+        source, target = source.take(np.unique(first)), target.take(np.unique(first))
+        return source, replace(target, X=source.X, speakers=source.speakers), True
+
+    grouped = [_group_copies(rows) for rows in (source, target)]
+    once = [rows.take(np.unique(first)) for rows, first in grouped]
+    if match_rows(once[0].X, once[1].X) is not None:
+        return separate(*once)
+    _refuse_overlap(source, target)
+    # Published benchmarks hold copies and score them all, and have no speakers. So such a corpus
+    # keeps its copies as one speaker, who has one fold and counts once in every test.
+    source, target = (
+        distinct
+        if any(named_speakers(table).any() for table in rows.corpus.tables)
+        else replace(rows, speakers=rows.speakers[first])
+        for (rows, first), distinct in zip(grouped, once, strict=True)
+    )
+    return source, target, False
 
 
-def _counts_rows(column: pd.Series) -> bool:
-    numbers = column.dropna()
-    if len(numbers) < _FEWEST_ROWS or not numbers.is_unique:
-        return False
-    in_order = numbers.is_monotonic_increasing or numbers.is_monotonic_decreasing
-    return bool(in_order or numbers.max() - numbers.min() < 1.25 * len(numbers))
+def refuse_same_people(source: Rows, target: Rows) -> None:
+    """Refuse a target whose features show it to hold some of the source's speakers."""
+    for (a, names_a), (b, names_b) in itertools.product(
+        source.named_tables(), target.named_tables()
+    ):
+        if found := same_people(a.X, names_a, a.labels, b.X, names_b):
+            in_a = dict(zip(names_a, a.speakers, strict=True))
+            in_b = dict(zip(names_b, b.speakers, strict=True))
+            shared = [in_a[x] if in_a[x] == in_b[y] else f"{in_a[x]} = {in_b[y]}" for x, y in found]
+            files = f"{source.corpus.files} and {target.corpus.files}"
+            raise _shared_speakers_error(f"{files}: by their features, they share at least", shared)
 
 
-def _contents(rows: np.ndarray) -> list[int]:
-    # Single precision lets a copy match after a spreadsheet has cut its last digits.
-    with np.errstate(over="ignore"):
-        return [hash((row.astype(np.float32) + 0).tobytes()) for row in rows]
+def _shared_speakers_error(opening: str, speakers: Sequence[str]) -> InputError:
+    return InputError(
+        f"{opening} {counted(len(speakers), 'speaker')}: {listing(speakers, 20)}. A model can "
+        "recognise these people, so its score says little about new ones. Keep each person on one "
+        "side or, if this is on purpose, put `speakers: shared` in the sweep file."
+    )
 
 
-def same_set(source: np.ndarray, target: np.ndarray) -> np.ndarray | None:
-    """Where both hold the same clips, the target row of each source row."""
-    if len(source) != len(target):
-        return None
-    ours, theirs = _contents(source), _contents(target)
-    if Counter(ours) != Counter(theirs):
-        return None
-    order = np.empty(len(source), dtype=int)
-    order[np.argsort(ours, kind="stable")] = np.argsort(theirs, kind="stable")
-    return order
+def _group_copies(rows: Rows) -> tuple[Rows, np.ndarray]:
+    """The rows with one name for each person, and for each row the first that it is a copy of."""
+    codes, names = pd.factorize(rows.speakers)
+    named = rows.corpus.has_speakers
+    first = find_repeats(rows.X, rows.labels * len(names) + named * codes)
+    # One shared row may be a slip or a placeholder. Two show one person under two names.
+    shared = np.unique(np.c_[np.sort(np.c_[codes[first], codes]), first], axis=0)[:, :2]
+    pairs, counts = np.unique(shared, axis=0, return_counts=True)
+    links = [*pairs[counts > 1], *_pooled_people(rows, pd.Index(names))]
+    people = first_linked(np.array(links, dtype=int).reshape(-1, 2), len(names))
+    return replace(rows, speakers=names[people[codes]]), first
 
 
-def shared_clips(source: np.ndarray, target: np.ndarray) -> list[tuple[int, int]]:
-    """Pairs of rows that are one clip. Rows of a few coarse values can be equal by chance."""
-    first = {content: row for row, content in reversed(list(enumerate(_contents(source))))}
-    pairs = [(first[c], row) for row, c in enumerate(_contents(target)) if c in first]
-    return [pair for pair in pairs if _identifies(target[pair[1]])]
+def _pooled_people(rows: Rows, speakers: pd.Index) -> Iterator[np.ndarray]:
+    """Pairs of positions in `speakers` that are one person, in two of the pooled tables."""
+    for (a, names_a), (b, names_b) in itertools.combinations(rows.named_tables(), 2):
+        in_a = dict(zip(names_a, a.speakers, strict=True))
+        in_b = dict(zip(names_b, b.speakers, strict=True))
+        found = same_people(a.X, names_a, a.labels, b.X, names_b)
+        # Tables that agree on some names are taken to agree on all.
+        if any(x == y for x, y in found):
+            found += [(name, name) for name in in_a if name in in_b]
+        yield from (speakers.get_indexer(pd.Index([in_a[x], in_b[y]])) for x, y in found)
 
 
-def _identifies(row: np.ndarray) -> bool:
-    mantissas = (f"{value:.6e}".partition("e")[0] for value in np.unique(np.abs(row)))
-    digits = sum(len(mantissa.replace(".", "").rstrip("0")) for mantissa in mantissas)
-    return digits >= _DIGITS_THAT_IDENTIFY
+def _refuse_overlap(source: Rows, target: Rows) -> None:
+    n_source = len(source.index)
+    first = find_copies(np.r_[source.X, target.X])[n_source:]
+    pairs = set(
+        zip(source.index[first[first < n_source]], target.index[first < n_source], strict=True)
+    )
+    # Rows too coarse to know by content are still one clip where they are one row of one file.
+    in_source = {origin: clip for clip, origin in enumerate(source.corpus.origins)}
+    origins = enumerate(target.corpus.origins)
+    pairs |= {(in_source[origin], clip) for clip, origin in origins if origin in in_source}
+    if pairs:
+        same = (f"{source.corpus.ids[a]} = {target.corpus.ids[b]}" for a, b in sorted(pairs))
+        raise InputError(
+            f"{source.corpus.files} and {target.corpus.files} overlap in "
+            f"{counted(len(pairs), 'clip')}: {listing(same, 3)}. A target clip must not be "
+            "trained on. Remove them from one side, or give the same set as both to run folds."
+        )

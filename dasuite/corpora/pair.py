@@ -10,7 +10,9 @@ import numpy as np
 from dasuite.config.document import Place
 from dasuite.config.sweep import SweepConfig, parts_of
 from dasuite.corpora import leaks
+from dasuite.corpora.columns import check_columns
 from dasuite.corpora.corpus import Corpus, common_extraction
+from dasuite.corpora.speakers import is_anonymous
 from dasuite.corpora.trackers import refuse_mixed_trackers
 from dasuite.corpora.views import (
     Features,
@@ -84,6 +86,7 @@ class CorpusPair:
         self.positive = self._positive()
         self.extraction = common_extraction([source, target], config.extraction)
         self._check_features(views)
+        leaks.check_speaker_columns(source, target, config.speakers)
         self._columns: dict[str, None] = {}
         self._features: dict[str, Features] = {}
         if config.select == "oracle" and self.codes["target"].max() < 0:
@@ -127,46 +130,41 @@ class CorpusPair:
         wanted = (c for each in (view, *alongside) for c in columns_of(each) if c not in undefined)
         needed = list(dict.fromkeys(wanted))
 
-        kept, left_out = {}, []
-        for domain, corpus in self.corpora.items():
-            reasons = self._features[domain].left_out(needed)
-            kept[domain] = np.setdiff1d(np.arange(len(corpus.ids)), list(reasons))
-            left_out += [LeftOut(domain, corpus.ids[clip], why) for clip, why in reasons.items()]
-            causes = listing(
-                (f"{why}: {n}" for why, n in Counter(reasons.values()).most_common()), 4
-            )
-            summary = f"{len(reasons)} of {counted(len(corpus.ids), 'clip')} left out ({causes})."
-            if len(kept[domain]) < 2:
-                detail = f" {summary}" if reasons else ""
-                raise InputError(f"{corpus.files}: fewer than two clips have {name!r}.{detail}")
-            if reasons:
-                notices.append(f"{name}, {corpus.name}: {summary}")
-
-        source, target = (self._features[d].matrix(kept[d], columns_of(view)) for d in kept)
-        order = leaks.same_set(source, target)
-        if order is not None:
-            kept["target"], target = kept["target"][order], source
+        reasons = {side: self._features[side].left_out(needed) for side in self.corpora}
+        usable = [self._rows(side, view, reasons[side]) for side in self.corpora]
+        source, target, same_rows = leaks.separate(*usable)
+        sides = [source, target]
+        if same_rows:
             notices.append(
                 "Source and target are the same clips, so each fold in turn is the target."
             )
-        else:
-            self._refuse_overlap(source, target, kept)
-        ours, theirs = (self._clips(domain, rows) for domain, rows in kept.items())
-        if order is None:
-            notices += self._shared_speakers(ours, theirs)
+            sides = [max(sides, key=lambda rows: rows.corpus.has_speakers)]
+            if "independent" not in self.config.speakers:
+                leaks.refuse_anonymous(sides[0].corpus.tables)
+        elif "shared" not in self.config.speakers:
+            leaks.refuse_same_people(source, target)
+        notices += [notice for rows in sides for notice in self._speaker_notices(rows, name)]
+
+        left_out = []
+        for side, before, after in zip(self.corpora, usable, (source, target), strict=True):
+            corpus, copies = before.corpus, np.setdiff1d(before.index, after.index).tolist()
+            lacking = reasons[side] | dict.fromkeys(copies, "a copy of another clip")
+            left_out += [LeftOut(side, corpus.ids[clip], why) for clip, why in lacking.items()]
+            if lacking:
+                notices.append(f"{name}, {corpus.name}: {_left_out_summary(corpus, lacking)}")
         return ViewData(
             view=view,
-            X_source=source,
-            X_target=target,
-            source=ours,
-            target=theirs,
-            source_corpora=self.source.table_index[kept["source"]],
-            target_corpora=self.target.table_index[kept["target"]],
-            same_rows=order is not None,
-            shared_speakers=False,
+            X_source=source.X,
+            X_target=target.X,
+            source=self._annotations("source", source, same_rows),
+            target=self._annotations("target", target, same_rows),
+            source_corpora=self.source.table_index[source.index],
+            target_corpora=self.target.table_index[target.index],
+            same_rows=same_rows,
+            shared_speakers="shared" in self.config.speakers and not same_rows,
             left_out=left_out,
-            notices=notices,
-            index=kept,
+            notices=list(dict.fromkeys(notices)),
+            index={"source": source.index, "target": target.index},
         )
 
     def frames(
@@ -176,15 +174,30 @@ class CorpusPair:
         side = "source" if data.same_rows else side
         return self.corpora[side].frames(views, data.index[side].tolist(), extractor)
 
-    def _clips(self, domain: str, rows: np.ndarray) -> Annotations:
-        corpus = self.corpora[domain]
+    def _rows(self, side: str, view: View, lacking: dict[int, str]) -> leaks.Rows:
+        corpus = self.corpora[side]
+        index = np.setdiff1d(np.arange(len(corpus.ids)), list(lacking))
+        if len(index) < 2:
+            detail = f" {_left_out_summary(corpus, lacking)}" if lacking else ""
+            name = "+".join(view)
+            raise InputError(f"{corpus.files}: fewer than two clips have {name!r}.{detail}")
+        X = self._features[side].matrix(index, columns_of(view))
+        labels = self.codes[side][index] if side == "source" else np.zeros_like(index)
+        return leaks.Rows(corpus, index, X, np.array(corpus.speakers, dtype=object)[index], labels)
+
+    def _annotations(self, side: str, rows: leaks.Rows, same_rows: bool) -> Annotations:
+        corpus, index = rows.corpus, rows.index
         return Annotations(
             name=corpus.name,
-            ids=[corpus.ids[row] for row in rows],
-            speakers=[corpus.speakers[row] for row in rows],
-            labels=self.codes[domain][rows].tolist(),
-            metadata={name: list(cells.iloc[rows]) for name, cells in corpus.metadata.items()},
+            ids=[corpus.ids[clip] for clip in index],
+            speakers=rows.speakers.tolist(),
+            labels=self.codes[side][index].tolist(),
+            metadata={name: list(cells.iloc[index]) for name, cells in corpus.metadata.items()},
+            speakers_known=same_rows or self._speakers_known(corpus),
         )
+
+    def _speakers_known(self, corpus: Corpus) -> bool:
+        return "independent" in self.config.speakers or not any(map(is_anonymous, corpus.tables))
 
     def _positive(self) -> int | None:
         asked = self.config.positive
@@ -212,17 +225,32 @@ class CorpusPair:
             )
         vouched = {name.lower() for name in config.features}
         for table in self.source.tables:
-            leaks.check_columns(table, [name for name in chosen if name.lower() not in vouched])
+            check_columns(table, [name for name in chosen if name.lower() not in vouched])
+
+    def _speaker_notices(self, rows: leaks.Rows, view: str) -> Iterator[str]:
+        corpus = rows.corpus
+        if not self._speakers_known(corpus):
+            yield (
+                f"{corpus.name} names no speakers, so its scores get no interval, p-value or "
+                f"verdict. {leaks.SPEAKER_REMEDY}"
+            )
+        elif not corpus.has_speakers and "independent" not in self.config.speakers:
+            yield f"{corpus.name} names no speakers, so each clip counts as its own."
+        names = zip((corpus.speakers[clip] for clip in rows.index), rows.speakers, strict=True)
+        if joined := dict.fromkeys(f"{given} = {used}" for given, used in names if given != used):
+            cause = "the same person" if corpus.has_speakers else "copies"
+            yield (
+                f"{view}, {corpus.name}: by their features these are {cause}, and count as one "
+                f"speaker: {listing(joined, 3)}."
+            )
 
     def _notices(self) -> list[str]:
-        notices = [
-            f"{corpus.name} names no speakers, so each clip counts as its own."
-            for corpus in self.corpora.values()
-            if not corpus.has_speakers
-        ]
-        ours, theirs = (c.feature_names(self.config.extraction) for c in self.corpora.values())
-        known = {name.lower() for name in ours}
-        usable = narrow(theirs, self.config.features, self.config.ignore)
+        notices = []
+        in_source, in_target = (
+            c.feature_names(self.config.extraction) for c in self.corpora.values()
+        )
+        known = {name.lower() for name in in_source}
+        usable = narrow(in_target, self.config.features, self.config.ignore)
         if spare := [name for name in usable if name.lower() not in known and not cue_of(name)]:
             notices.append(f"Not used, since only {self.target.name} has it: {listing(spare, 3)}.")
         if self.positive is None and len(self.classes) == 2:
@@ -231,23 +259,7 @@ class CorpusPair:
             notices.append(f"{self.target.name} was filtered by its labels.")
         return notices
 
-    def _shared_speakers(self, ours: Annotations, theirs: Annotations) -> list[str]:
-        one_table = self.source.spec.table == self.target.spec.table and self.source.has_speakers
-        both = sorted(set(ours.speakers) & set(theirs.speakers)) if one_table else []
-        return [f"Source and target share these speakers: {listing(both, 5)}."] if both else []
 
-    def _refuse_overlap(
-        self, source: np.ndarray, target: np.ndarray, kept: dict[str, np.ndarray]
-    ) -> None:
-        ours, theirs = kept["source"], kept["target"]
-        pairs = {(ours[a], theirs[b]) for a, b in leaks.shared_clips(source, target)}
-        # Rows too coarse to know by content are still one clip where they are one row of one file.
-        rows = {origin: clip for clip, origin in enumerate(self.source.origins)}
-        pairs |= {(rows[o], clip) for clip, o in enumerate(self.target.origins) if o in rows}
-        if pairs:
-            same = (f"{self.source.ids[a]} = {self.target.ids[b]}" for a, b in sorted(pairs))
-            raise InputError(
-                f"{self.source.files} and {self.target.files} overlap in "
-                f"{counted(len(pairs), 'clip')}: {listing(same, 3)}. A target clip must not be "
-                "trained on. Remove them from one side, or give the same set as both to run folds."
-            )
+def _left_out_summary(corpus: Corpus, reasons: dict[int, str]) -> str:
+    causes = listing((f"{why}: {n}" for why, n in Counter(reasons.values()).most_common()), 4)
+    return f"{len(reasons)} of {counted(len(corpus.ids), 'clip')} left out ({causes})."

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 SPEED = ["sweeps", "fits", "networks", "features", "scale", "extraction", "faces"]
-QUALITY = ["selection", "dann_accuracy", "encoders", "soak"]
+QUALITY = ["selection", "dann_accuracy", "encoders", "people", "soak"]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

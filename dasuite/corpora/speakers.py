@@ -1,0 +1,44 @@
+"""What the `speaker` column says, and when a sweep cannot do without it."""
+
+import re
+
+import pandas as pd
+
+from dasuite.config.extraction import Extraction
+from dasuite.corpora.table import CorpusTable
+from dasuite.features.extractor import TRANSCRIPT, Extractor
+from dasuite.features.views import EXTRACTORS
+
+# What people and programs write where they do not know. `Nan` and `Na` are given names.
+_FILLER = re.compile(
+    r"[\W_]*(NA|na|NaN|nan|NAN|(?i:n/a|n\.a|none|null|unk|unknown( speaker)?|not known|missing"
+    r"|unidentified|tbd))?[\W_]*|-1|-99+"
+)
+_INITIALS = re.compile(r"[^\W\d_]{2,3}")
+
+
+def named_speakers(table: CorpusTable) -> pd.Series:
+    """Each row's speaker as typed, and blank where the cell holds a filler such as `?`."""
+    cells = table.column("speaker")
+    names = {cell for cell in cells.unique() if not _FILLER.fullmatch(cell)}
+    if names and all(map(_INITIALS.fullmatch, names)):
+        names |= {"NA", "na"}
+    return cells.where(cells.isin(names), "")
+
+
+def is_anonymous(table: CorpusTable) -> bool:
+    """Whether a table holds recordings, or features extracted from them, and names no speaker."""
+    if named_speakers(table).any():
+        return False
+    extractors = EXTRACTORS.values()
+    return table.has_recordings or any(_gave_any(e, table.own_features) for e in extractors)
+
+
+def _gave_any(extractor: Extractor, features: list[str]) -> bool:
+    if any(map(extractor.follows_settings, features)):
+        return True
+    # Ordinary tables use prefixes such as `face.` and `text.` too, so those alone say nothing.
+    if extractor.cues:
+        return not set(features).isdisjoint(extractor.named_features(Extraction()))
+    prefix = f"{extractor.name}."
+    return TRANSCRIPT not in extractor.columns and any(f.startswith(prefix) for f in features)
