@@ -339,6 +339,16 @@ def test_memory_grows_with_the_table_and_not_with_its_square():
     assert peak < 6000 * 6000 * 8 / 1.5
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("scale", [1e-200, 1e-30, 1e30])
+def test_the_checks_hold_in_any_units(scale):
+    source, target = (people(cast, cast) for cast in (0, 1))
+    for table in (source, target):
+        table[list(table.filter(regex=r"^f\d"))] *= scale
+    data = data_of(pd.concat([source, source[:5]]), target)
+    assert (len(data.X_source), len(data.X_target)) == (60, 60)
+
+
 def test_the_speakers_key_is_checked_and_exported():
     assert "'independent' or 'shared'" in refusal(people(0, 0), speakers="yes")
     config = sweep_of(people(0, 0), people(0, 1), speakers="shared")

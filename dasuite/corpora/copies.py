@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 # The share of reported copies that may be rows which are equal by chance.
 _FALSE_DISCOVERIES = 0.01
-# Columns are read this many at a time, so that memory stays small and most pairs drop out early.
+# Columns are read this many at a time, so that most pairs drop out early and memory stays small.
 _BLOCK = 32
 _SINGLE_PRECISION = 2e-7
 
@@ -64,8 +64,8 @@ def find_copies(X: np.ndarray) -> np.ndarray:
     equal = np.c_[distinct[inverse], index][distinct[inverse] != index]
     pairs = np.r_[equal, _rounded_pairs(X, distinct)]
     # Related columns make rows equal more often, and then other rows repeat a row's halves too.
-    # So only a half that no other row has counts as evidence. Nor does a row of one value, such
-    # as a questionnaire with the same answer throughout.
+    # So only a half that no other row has counts as evidence. A row of one value, such as a
+    # questionnaire with the same answer throughout, gives none.
     common = pd.DataFrame(halves[distinct]).apply(pd.Series.duplicated, keep=False)
     weight = (1 - common.to_numpy().mean(axis=1))[inverse] * (X.min(axis=1) < X.max(axis=1))
     # This is the Benjamini-Hochberg rule, in which every pair of rows is a test.
@@ -119,17 +119,17 @@ def _rounded_pairs(X: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """The pairs of `rows` that differ only by rounding."""
     if len(rows) < 2:
         return np.empty((0, 2), dtype=int)
-    rows, starts = np.sort(rows), range(0, X.shape[1], _BLOCK)
-    spread = np.concatenate([X[:, start : start + _BLOCK].std(axis=0) for start in starts])
+    spread = np.ptp(X, axis=0)
     # A copy is among the nearest rows in any projection. Narrow columns are not scaled up, since
     # rounding may have erased them.
     axes = np.linalg.qr(np.random.default_rng(0).normal(size=(X.shape[1], 16)))[0]
+    rows = np.sort(rows)
     points = (X @ (axes / np.maximum(spread, np.median(spread[spread > 0]))[:, None]))[rows]
     distances, nearest = KDTree(points).query(points, k=6, eps=3)
     # It also stands out from the other neighbours, which a row in a crowd does not.
     row, rank = np.nonzero(distances[:, 1:] < distances[:, -1:] / 2)
     pairs = np.unique(np.sort(rows[np.c_[row, nearest[row, 1 + rank]]], axis=1), axis=0)
-    for start in starts:
+    for start in range(0, X.shape[1], _BLOCK):
         pairs = pairs[_equal_but_for_rounding(*X[pairs.T, start : start + _BLOCK]).all(axis=1)]
     return pairs
 

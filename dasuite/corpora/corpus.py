@@ -25,6 +25,17 @@ _GENERIC_FILE_NAMES = ("corpus", "features", "data", "table")
 
 @dataclass(frozen=True)
 class Corpus:
+    """The tables of one source or target, as one list of clips.
+
+    Attributes
+    ----------
+    spec : CorpusSpec
+        Its entry in the sweep file.
+    tables : sequence of CorpusTable
+    name : str
+        What plots and tables call it.
+    """
+
     spec: CorpusSpec
     tables: Sequence[CorpusTable]
     name: str
@@ -63,7 +74,7 @@ class Corpus:
 
     @cached_property
     def speakers(self) -> list[str]:
-        """A clip without a speaker is its own. Names count within their own table."""
+        """Each clip's speaker, or else its id. In a pool, a name begins with its table's."""
         columns = []
         for table in self.tables:
             named = named_speakers(table)
@@ -107,8 +118,8 @@ class Corpus:
         return [spelling[key] for key in sorted(spelling)]
 
     def codes(self, classes: Sequence[str]) -> np.ndarray:
-        """Each clip's place in `classes`, or -1 where it has no label."""
-        code = {name_key(name): place for place, name in enumerate(classes)} | {"": -1}
+        """Each clip's index in `classes`, or -1 where it has no label."""
+        code = {name_key(name): index for index, name in enumerate(classes)} | {"": -1}
         for label in dict.fromkeys(self.labels):
             if name_key(label) not in code:
                 raise self._label_error(
@@ -125,10 +136,10 @@ class Corpus:
 
     def require(self, names: Sequence[str], settings: Extraction, remedy: str) -> None:
         """Refuse a corpus that has no way to give each of the named features."""
-        own = self.feature_names(settings, _prefixes(names))
-        spellings = spellings_in(own, names)
+        present = self.feature_names(settings, _prefixes(names))
+        spellings = spellings_in(present, names)
         if absent := [name for name in names if name not in spellings]:
-            spare = set(own) - set(spellings.values())
+            spare = set(present) - set(spellings.values())
             worded = absent[0] in self.metadata
             hint = " That column holds words here." if worded else nearest_hint(absent[0], spare)
             raise InputError(
@@ -148,18 +159,18 @@ class Corpus:
         return Features(pd.concat(frames, ignore_index=True).reindex(columns=names), lacking)
 
     def recordings(self, view: str, settings: Extraction) -> list[Recording | None]:
-        return [own for table in self.tables for own in table.recordings.behind(view, settings)]
+        return [each for table in self.tables for each in table.recordings.behind(view, settings)]
 
     def frames(
         self, views: Sequence[str], clips: Sequence[int], extractor: BatchExtractor
     ) -> dict[str, Iterator[dict[str, np.ndarray]]]:
         """For each view, the frames of these clips, which must all have it."""
 
-        def of(view: str) -> Iterator[dict[str, np.ndarray]]:
+        def read(view: str) -> Iterator[dict[str, np.ndarray]]:
             every = self.recordings(view, extractor.settings)
-            return (frames for frames, _ in extractor.sequences([every[at] for at in clips]))
+            return (frames for frames, _ in extractor.sequences([every[clip] for clip in clips]))
 
-        return {view: of(view) for view in views}
+        return {view: read(view) for view in views}
 
     def _pooled(self, columns: list[pd.Series]) -> list[str]:
         if len(columns) == 1:
@@ -176,9 +187,9 @@ def _prefixes(names: Sequence[str]) -> set[str]:
     return {name.partition(".")[0].lower() for name in names}
 
 
-def spellings_in(own: Sequence[str], names: Sequence[str]) -> dict[str, str]:
-    """How a table with the columns `own` spells each of `names` that it has."""
-    exact = set(own)
+def spellings_in(present: Sequence[str], names: Sequence[str]) -> dict[str, str]:
+    """How a table with the columns `present` spells each of `names` that it has."""
+    exact = set(present)
     loose = {name_key(name): name for name in exact.difference(names)}
     found = {name: name if name in exact else loose.get(name_key(name)) for name in names}
     return {name: spelling for name, spelling in found.items() if spelling is not None}
@@ -201,7 +212,7 @@ def distinct_names(paths: Sequence[Path]) -> list[str]:
         for path in paths
     ]
     longer = [f"{path.parent.name}/{path.name}" for path in paths]
-    numbered = [f"{name}#{place}" for place, name in enumerate(short, 1)]
+    numbered = [f"{name}#{number}" for number, name in enumerate(short, 1)]
     return next(names for names in (short, longer, numbered) if len(set(names)) == len(paths))
 
 

@@ -106,6 +106,10 @@ def refuse_anonymous(tables: Iterable[CorpusTable]) -> None:
 def separate(source: Rows, target: Rows) -> tuple[Rows, Rows, bool]:
     """Count each copy and each person once, and refuse a target that holds some source rows.
 
+    Parameters
+    ----------
+    source, target : Rows
+
     Returns
     -------
     source, target : Rows

@@ -75,7 +75,29 @@ class ViewData:
 
 
 class CorpusPair:
-    """Making one checks all that can be checked without opening a recording."""
+    """A source and a target, on their way from tables to arrays.
+
+    Making a pair checks all that can be checked without opening a recording. Then call `view` for
+    each view, `load` once, and `select` for each view's arrays.
+
+    Parameters
+    ----------
+    config : SweepConfig
+    source, target : Corpus
+    views : sequence of str
+        The views that the studies ask for.
+
+    Attributes
+    ----------
+    classes : list of str
+        The source's classes.
+    positive : int or None
+        The index of the class that ROC curves show.
+    codes : dict of str to ndarray of int
+        For "source" and "target", each clip's index in `classes`, or -1.
+    extraction : Extraction
+        The settings that both corpora's features share.
+    """
 
     def __init__(
         self, config: SweepConfig, source: Corpus, target: Corpus, views: Sequence[str]
@@ -111,11 +133,28 @@ class CorpusPair:
         return view
 
     def load(self, extractor: BatchExtractor) -> None:
-        for domain, corpus in self.corpora.items():
-            self._features[domain] = corpus.features(list(self._columns), extractor)
+        """Read or extract the features of every view that was resolved."""
+        for side, corpus in self.corpora.items():
+            self._features[side] = corpus.features(list(self._columns), extractor)
 
     def select(self, view: View, alongside: Sequence[View]) -> ViewData:
-        """Keep the clips that have `view`, and every view `alongside` it."""
+        """Give the arrays of one view, after the checks for shared people and copies.
+
+        Parameters
+        ----------
+        view : View
+        alongside : sequence of View
+            Further views that a clip must have to be kept.
+
+        Returns
+        -------
+        ViewData
+
+        Raises
+        ------
+        InputError
+            If too few clips are left, or the target holds the source's rows or people.
+        """
         name, notices = "+".join(view), self._notices()
         notices += view_notices(columns_of(view))
         undefined = set().union(*(features.undefined() for features in self._features.values()))
@@ -133,17 +172,7 @@ class CorpusPair:
         reasons = {side: self._features[side].left_out(needed) for side in self.corpora}
         usable = [self._rows(side, view, reasons[side]) for side in self.corpora]
         source, target, same_rows = leaks.separate(*usable)
-        sides = [source, target]
-        if same_rows:
-            notices.append(
-                "Source and target are the same clips, so each fold in turn is the target."
-            )
-            sides = [max(sides, key=lambda rows: rows.corpus.has_speakers)]
-            if "independent" not in self.config.speakers:
-                leaks.refuse_anonymous(sides[0].corpus.tables)
-        elif "shared" not in self.config.speakers:
-            leaks.refuse_same_people(source, target)
-        notices += [notice for rows in sides for notice in self._speaker_notices(rows, name)]
+        notices += self._check_people(source, target, same_rows, name)
 
         left_out = []
         for side, before, after in zip(self.corpora, usable, (source, target), strict=True):
@@ -227,6 +256,21 @@ class CorpusPair:
         for table in self.source.tables:
             check_columns(table, [name for name in chosen if name.lower() not in vouched])
 
+    def _check_people(
+        self, source: leaks.Rows, target: leaks.Rows, same_rows: bool, view: str
+    ) -> list[str]:
+        """Refuse a split that one person could be on both sides of, and return the notices."""
+        if not same_rows:
+            if "shared" not in self.config.speakers:
+                leaks.refuse_same_people(source, target)
+            return [*self._speaker_notices(source, view), *self._speaker_notices(target, view)]
+        # The same rows have the speakers of whichever side names them.
+        named = max(source, target, key=lambda rows: rows.corpus.has_speakers)
+        if "independent" not in self.config.speakers:
+            leaks.refuse_anonymous(named.corpus.tables)
+        notice = "Source and target are the same clips, so each fold in turn is the target."
+        return [notice, *self._speaker_notices(named, view)]
+
     def _speaker_notices(self, rows: leaks.Rows, view: str) -> Iterator[str]:
         corpus = rows.corpus
         if not self._speakers_known(corpus):
@@ -246,11 +290,11 @@ class CorpusPair:
 
     def _notices(self) -> list[str]:
         notices = []
-        in_source, in_target = (
-            c.feature_names(self.config.extraction) for c in self.corpora.values()
+        config = self.config
+        known = {name.lower() for name in self.source.feature_names(config.extraction)}
+        usable = narrow(
+            self.target.feature_names(config.extraction), config.features, config.ignore
         )
-        known = {name.lower() for name in in_source}
-        usable = narrow(in_target, self.config.features, self.config.ignore)
         if spare := [name for name in usable if name.lower() not in known and not cue_of(name)]:
             notices.append(f"Not used, since only {self.target.name} has it: {listing(spare, 3)}.")
         if self.positive is None and len(self.classes) == 2:
