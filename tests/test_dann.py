@@ -60,20 +60,29 @@ def test_a_step_has_the_hand_derived_gradients(norm):
 
 
 @pytest.mark.parametrize("name", ["adam", "sgd", "rmsprop"])
-def test_the_optimizers_equal_kerass(name):
-    from dasuite.methods.neural.optimizers import UPDATES, tf
+def test_the_optimizers_equal_tensorflows_kernels(name):
+    """Stored configs were trained with these kernels. Only RMSprop rounds differently."""
+    from dasuite.methods.neural.training import new_optimizer, tf
 
-    peer = {
-        "adam": tf.keras.optimizers.Adam(0.1),
-        "sgd": tf.keras.optimizers.SGD(0.1, momentum=0.9),
-        "rmsprop": tf.keras.optimizers.RMSprop(0.1),
-    }[name]
-    ours, theirs, *slots = (tf.Variable(tf.zeros(5)) for _ in range(4))
-    for step, gradient in enumerate(np.random.default_rng(0).normal(size=(6, 5)), 1):
+    weight, expected, first, second = (tf.Variable(tf.zeros(100)) for _ in range(4))
+    optimizer, kernels = new_optimizer(name), tf.raw_ops
+    optimizer.learning_rate = 0.1
+    for step, gradient in enumerate(np.random.default_rng(0).normal(size=(6, 100)), 1):
         gradient = tf.constant(gradient, tf.float32)
-        UPDATES[name](tf.constant(0.1), tf.constant(float(step)))(ours, slots, gradient)
-        peer.apply_gradients([(gradient, theirs)])
-    np.testing.assert_allclose(ours.numpy(), theirs.numpy(), atol=1e-5)
+        optimizer.apply([gradient], [weight])
+        common = {"var": expected.handle, "lr": 0.1, "grad": gradient}
+        if name == "adam":
+            decay = {"beta1": 0.9, "beta2": 0.999}
+            decay |= {f"{key}_power": tf.pow(value, float(step)) for key, value in decay.items()}
+            kernels.ResourceApplyAdam(
+                m=first.handle, v=second.handle, epsilon=1e-7, **decay, **common
+            )
+        elif name == "sgd":
+            kernels.ResourceApplyKerasMomentum(accum=first.handle, momentum=0.9, **common)
+        else:
+            slots = {"mom": first.handle, "ms": second.handle}
+            kernels.ResourceApplyRMSProp(rho=0.9, momentum=0.0, epsilon=1e-7, **slots, **common)
+    np.testing.assert_allclose(weight, expected, rtol=0, atol=1e-6 if name == "rmsprop" else 0)
 
 
 def test_the_rising_schedule_is_ganins():

@@ -3,12 +3,15 @@
 import os
 
 from dasuite.console import silenced
+from dasuite.workers.handles import ROLE
 
 # TensorFlow reads these as it loads. oneDNN changes the trained weights, so it is fixed one way:
 # on, which makes the convolutional encoders three times as fast.
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+if ROLE in os.environ:  # A worker trains with Keras's optimizers, whichever backend its user has.
+    os.environ["KERAS_BACKEND"] = "tensorflow"
 
 try:
     with silenced():  # oneDNN announces itself before the log level is read

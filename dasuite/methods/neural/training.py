@@ -13,7 +13,7 @@ from dasuite.methods.frames import Framed
 from dasuite.methods.neural.devices import release_old_graphs
 from dasuite.methods.neural.graph import losses, weight_shapes, window_of
 from dasuite.methods.neural.layers import Layers, initial_weight
-from dasuite.methods.neural.optimizers import UPDATES
+from dasuite.methods.neural.optimizers import new_optimizer
 
 # Control returns to Python this often, to notice divergence and interruption.
 _STEPS_A_CALL, _FRAMED_STEPS_A_CALL = 500, 50
@@ -27,7 +27,8 @@ def train(
     shape = feed.shape
     start, source_order, target_order, moments = np.random.default_rng(course.seed).spawn(4)
     loop = _loop_for(shape)
-    loop.reset([initial_weight(*weight, start) for weight in weight_shapes(shape).items()])
+    initial = [initial_weight(*weight, start) for weight in weight_shapes(shape).items()]
+    loop.reset(initial, course.learning_rate)
     batch = min(course.batch_size, len(source))
     steps_an_epoch = math.ceil(len(source) / batch)
     steps = course.epochs * steps_an_epoch
@@ -42,11 +43,11 @@ def train(
     steps_a_call = max(1, most // steps_an_epoch) * steps_an_epoch
     for done in range(0, steps, steps_a_call):
         now = np.arange(done, min(done + steps_a_call, steps))
-        ours = _batches(source_order, len(source), len(now), batch)
-        theirs = _batches(target_order, len(target), len(now), batch if course.lam else 0)
-        rows = feed.rows(corpora, np.hstack([ours, len(source) + theirs]), moments)
-        rate, seed = np.float32(course.learning_rate), np.array([course.seed, done], dtype=np.int64)
-        seen = loop.run(banks, rows, answers, ours, reversal(course, now / steps), rate, seed)
+        source_rows = _batches(source_order, len(source), len(now), batch)
+        target_rows = _batches(target_order, len(target), len(now), batch if course.lam else 0)
+        rows = feed.rows(corpora, np.hstack([source_rows, len(source) + target_rows]), moments)
+        seed = np.array([course.seed, done], dtype=np.int64)
+        seen = loop.run(banks, rows, answers, source_rows, reversal(course, now / steps), seed)
         watched.append(seen.numpy()[:, : None if course.lam else 1])
         _check_losses(watched[-1], watched[0][0], now // steps_an_epoch + 1)
     weights = np.concatenate([weight.numpy().ravel() for weight in loop.weights.values()])
@@ -84,17 +85,18 @@ class _Loop:
     def __init__(self, shape: Architecture) -> None:
         release_old_graphs()
         self.shape = shape
-        self.weights, *self.slots = (
-            {name: tf.Variable(tf.zeros(size)) for name, size in weight_shapes(shape).items()}
-            for _ in range(3)
-        )
+        self.weights = {
+            name: tf.Variable(tf.zeros(size)) for name, size in weight_shapes(shape).items()
+        }
+        self.optimizer = new_optimizer(shape.optimizer)
+        self.optimizer.build(list(self.weights.values()))
         banks = [
             tf.TensorSpec([None, width], tf.float16 if encoder in VIEW_OF else tf.float32)
             for encoder, width in zip(shape.encoders, shape.inputs, strict=True)
         ]
         rows = [tf.TensorSpec([None, None, *window_of(name)], tf.int32) for name in shape.encoders]
         labels = tf.TensorSpec([None, shape.classes]), tf.TensorSpec([None, None], tf.int32)
-        numbers = tf.TensorSpec([None]), tf.TensorSpec([]), tf.TensorSpec([2], tf.int64)
+        numbers = tf.TensorSpec([None]), tf.TensorSpec([2], tf.int64)
         traced = tf.function(self._run, autograph=False)
         with self._executor():
             self._traced = traced.get_concrete_function(banks, rows, *labels, *numbers)
@@ -109,11 +111,12 @@ class _Loop:
         plain = set(self.shape.encoders) == {"dense"} and not tf.config.get_visible_devices("GPU")
         return tf.experimental.function_executor_type("SINGLE_THREADED_EXECUTOR" if plain else "")
 
-    def reset(self, start: list[np.ndarray]) -> None:
+    def reset(self, start: list[np.ndarray], learning_rate: float) -> None:
         for name, value in zip(self.weights, start, strict=True):
             self.weights[name].assign(value, read_value=False)
-            for slots in self.slots:
-                slots[name].assign(np.zeros_like(value), read_value=False)
+        for variable in self.optimizer.variables:
+            variable.assign(np.zeros(variable.shape, variable.dtype))
+        self.optimizer.learning_rate = learning_rate
 
     def _run(
         self,
@@ -122,34 +125,34 @@ class _Loop:
         labels: tf.Tensor,
         source_rows: tf.Tensor,
         lams: tf.Tensor,
-        learning_rate: tf.Tensor,
         seed_and_step: tf.Tensor,
     ) -> tf.Tensor:
-        def batch_of(bank: tf.Tensor, own: tf.Tensor, place: tf.Tensor) -> tf.Tensor:
-            return tf.cast(tf.gather(bank, tf.gather(own, place)), tf.float32)
+        def batch_of(bank: tf.Tensor, batches: tf.Tensor, index: tf.Tensor) -> tf.Tensor:
+            return tf.cast(tf.gather(bank, tf.gather(batches, index)), tf.float32)
 
-        def step(place: tf.Tensor, watched: tf.TensorArray) -> tuple[tf.Tensor, tf.TensorArray]:
-            seed = seed_and_step + tf.cast(tf.stack([0, place]), tf.int64)
-            inputs = [batch_of(bank, own, place) for bank, own in zip(banks, rows, strict=True)]
-            answers, lam = batch_of(labels, source_rows, place), tf.gather(lams, place)
+        def step(index: tf.Tensor, watched: tf.TensorArray) -> tuple[tf.Tensor, tf.TensorArray]:
+            seed = seed_and_step + tf.cast(tf.stack([0, index]), tf.int64)
+            inputs = [
+                batch_of(bank, batches, index) for bank, batches in zip(banks, rows, strict=True)
+            ]
+            answers, lam = batch_of(labels, source_rows, index), tf.gather(lams, index)
             with tf.GradientTape() as tape:
                 layers = Layers(lambda name, _: self.weights[name], seed)
                 loss, figures = losses(layers, self.shape, inputs, answers, lam)
             gradients = tape.gradient(loss, list(self.weights.values()))
             if self.shape.gradient_norm:
                 gradients, _ = tf.clip_by_global_norm(gradients, self.shape.gradient_norm)
-            update = UPDATES[self.shape.optimizer](learning_rate, tf.cast(seed[1] + 1, tf.float32))
             # Updating before every gradient is known would copy the weights still being read.
             with tf.control_dependencies(gradients):
-                for (name, weight), gradient in zip(self.weights.items(), gradients, strict=True):
-                    update(weight, (self.slots[0][name], self.slots[1][name]), gradient)
-            return place + 1, watched.write(place, tf.stack(figures))
+                self.optimizer.apply(gradients, list(self.weights.values()))
+            return index + 1, watched.write(index, tf.stack(figures))
 
         steps = tf.shape(lams)[0]
         start = 0, tf.TensorArray(tf.float32, steps)
-        return tf.while_loop(lambda at, _: at < steps, step, start, parallel_iterations=1)[
-            1
-        ].stack()
+        _, watched = tf.while_loop(
+            lambda index, _: index < steps, step, start, parallel_iterations=1
+        )
+        return watched.stack()
 
 
 _loop_for = functools.lru_cache(maxsize=1)(_Loop)
