@@ -110,7 +110,7 @@ def test_the_report_fits_a_wide_and_a_narrow_window(demo, page, monkeypatch):
     monkeypatch.chdir(demo[0])
     path = Path(cli("report", "simulated-demo", "-o", "report").stdout.strip())
     page.goto(path.resolve().as_uri())
-    assert page.evaluate("[...document.images].filter(i => i.naturalWidth).length") == 18
+    assert page.evaluate("[...document.images].filter(i => i.naturalWidth).length") == 22
     for width in (1500, 360):
         page.set_viewport_size({"width": width, "height": 900})
         assert page.evaluate("document.documentElement.scrollWidth") <= width

@@ -48,7 +48,7 @@ def test_a_report_has_the_sweeps_numbers_and_says_what_they_show():
     np.testing.assert_array_equal(confusion, pd.crosstab(clips["label"], clips["prediction"]))
     assert list(pd.read_csv("out/tables/metadata.csv")["corpus"]) == ["source", "target", "both"]
     figures = list(Path("out/figures").iterdir())
-    assert len(figures) == 2 + 4 * 4
+    assert len(figures) == 2 + 4 * 5
     assert all(figure.read_bytes().startswith(b"%PDF") for figure in figures)
     [logged] = runs(result, "report")
     assert result.store.read(logged.info.run_id, "report.html").decode() == page

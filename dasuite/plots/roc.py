@@ -34,11 +34,7 @@ class RocPlot:
             self._title = self.figure.text(0.5, 0.945, "", ha="center", va="center")
             self._curves, self._keys, self._captions = {}, {}, {}
             for part, (width, style) in _LINES.items():
-                look: dict[str, Any] = {
-                    "color": COLOURS[part],
-                    "linewidth": width,
-                    "linestyle": style,
-                }
+                look: dict[str, Any] = {"color": COLOURS[part], "lw": width, "linestyle": style}
                 height = 0.2 - 0.075 * _LEGEND_ROWS.index(part)
                 [self._curves[part]] = axes.plot([], [], **look)
                 [self._keys[part]] = axes.plot([0.36, 0.44], [height] * 2, **look)
@@ -47,7 +43,7 @@ class RocPlot:
     def show(
         self, title: str, truth: GroundTruth, predictions: Predictions, metrics: dict[str, float]
     ) -> "RocPlot":
-        self._title.set(text="\n".join(textwrap.wrap(title, 48, max_lines=2, placeholder="…")))
+        self._title.set(text=textwrap.fill(title, 48, max_lines=2, placeholder="…"))
         self._title.set_fontsize(15 if len(title) <= 38 else 11.5)
         for part, line in self._curves.items():
             labels = truth.annotations_of(part).codes

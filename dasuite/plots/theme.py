@@ -21,13 +21,14 @@ COLOURS = {
     "baseline": (0.42, 0.42, 0.42),
     "scaled": PALETTE[2],
 }
-UNLABELLED = (0.62, 0.62, 0.62)
+DOMAIN_TITLES = {"source": "source (out of fold)", "target": "target"}
 
 _STYLE: dict[Any, Any] = {
     **sns.axes_style("whitegrid"),
     **sns.plotting_context("notebook", font_scale=1.1),
     "font.sans-serif": ["DejaVu Sans"],
     "grid.color": "0.92",
+    "legend.frameon": False,
     "figure.dpi": 100,
     "text.parse_math": False,  # a label such as $5 stays text
     "text.usetex": False,
@@ -57,7 +58,7 @@ def tints(*colours: tuple[float, ...]) -> Image.Image:
     """A palette for a figure drawn in these colours and in greys, on white."""
     # Paler ones would be taken for white, or for the grid's grey.
     greys = np.outer(np.r_[1, np.linspace(0, 0.94, 48)], np.ones(3))
-    blends = [1 - np.outer(np.linspace(0.2, 1, 32), 1 - np.array(own)) for own in colours]
+    blends = [1 - np.outer(np.linspace(0.2, 1, 32), 1 - np.array(rgb)) for rgb in colours]
     palette = Image.new("P", (1, 1))
     palette.putpalette(np.rint(255 * np.vstack([greys, *blends])).astype(np.uint8).tobytes())
     return palette

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from dasuite.evaluation.embedding import read_embedding
 from dasuite.evaluation.predictions import GroundTruth, Predictions
 from dasuite.plots.landscape import landscape_figure
-from dasuite.plots.overview import bars_figure, matrix_figure, rivals_figure
+from dasuite.plots.overview import bars_figure, confusion_figure, matrix_figure, rivals_figure
 from dasuite.plots.roc import kept_roc
 from dasuite.plots.theme import pdf, png
 from dasuite.plots.tsne import classes_figure, tsne_figure
@@ -29,10 +29,14 @@ def study_figures(
     roc = kept_roc(truth).show(study.pick_title(pick), truth, predictions, pick.metrics)
     leader = study.marked(f"{study.trial_name(pick.members[0].point)} ({pick.rule})")
     points = read_embedding(embedding, truth)
+    picked = [member.point for member in pick.members]
+    table = pd.DataFrame([t.point | t.metrics | {"picked": t.point in picked} for t in trials])
+    title = study.marked(f"{study.name}, picked by {pick.rule}")
     images = {
         "roc": (roc.png(), pdf(roc.figure)),
         "tsne": _both(tsne_figure(leader, truth, points)),
-        "landscape": _both(landscape_figure(study, trials, pick)),
+        "landscape": _both(landscape_figure(title, table, study.shown)),
+        "confusion": _both(confusion_figure(study.pick_title(pick), truth, predictions)),
     }
     if "target/uar" in pick.metrics and not study.same_set:
         images["classes"] = _both(classes_figure(leader, truth, points))

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
+import pandas as pd
 from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 
@@ -79,8 +80,11 @@ def _tsne_files(
 def study_plots(
     study: Study, truth: GroundTruth, trials: Sequence[Trial], pick: Pick, predictions: Predictions
 ) -> dict[str, bytes]:
+    picked = [member.point for member in pick.members]
+    table = pd.DataFrame([t.point | t.metrics | {"picked": t.point in picked} for t in trials])
+    title = study.marked(f"{study.name}, picked by {pick.rule}")
     return {
-        "landscape.png": png(landscape_figure(study, trials, pick)),
+        "landscape.png": png(landscape_figure(title, table, study.shown)),
         "roc.png": roc_png(study.pick_title(pick), truth, predictions, pick.metrics),
     }
 
