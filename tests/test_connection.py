@@ -65,6 +65,16 @@ def test_a_signal_waits_for_the_end_of_a_call_to_sqlite(number):
         assert db.execute("SELECT status FROM runs").fetchall() == [("FINISHED",)]
 
 
+def test_only_our_own_database_commits_without_waiting_for_the_disk():
+    def synchronous(uri):
+        with sqlalchemy.create_engine(uri, poolclass=sqlalchemy.NullPool).connect() as db:
+            return db.exec_driver_sql("PRAGMA synchronous").scalar()
+
+    normal, full = 1, 2
+    assert synchronous(Connection(create=True).location.uri) == normal
+    assert synchronous("sqlite:///other.db") == full
+
+
 @pytest.mark.parametrize("fault", ["drop", "mute", "cut", "database"])
 def test_every_request_outlasts_a_fault_and_is_carried_out_once(proxy, fault, monkeypatch):
     monkeypatch.setattr(calls, "_LONGEST_PAUSE", 0)

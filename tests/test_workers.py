@@ -33,6 +33,15 @@ def test_local_classes_reach_a_worker_and_come_back(count):
     np.testing.assert_array_equal(answer.values, 2 * np.arange(12.0).reshape(3, 4).T)
 
 
+def test_thousands_of_shared_arrays_are_mapped_from_one_file():
+    clips = [np.arange(n % 70, dtype=kind) for n in range(1500) for kind in ("f2", "f8")]
+    with Workers(0) as workers:
+        before, found = psutil.Process().num_fds(), workers.share(clips).get()
+        assert psutil.Process().num_fds() < before + 10
+        assert all(clip.flags.aligned and not clip.flags.writeable for clip in found if clip.size)
+        np.testing.assert_equal(found, clips)
+
+
 @pytest.mark.parametrize("count", [0, 2])
 def test_jobs_can_be_submitted_only_while_there_is_room(count):
     numbers, answers, most = list(range(40)), {}, 0

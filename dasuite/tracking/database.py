@@ -8,14 +8,18 @@ import tempfile
 import zlib
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import Any
 
 import mlflow.db
+import sqlalchemy
 
 from dasuite.console import Reporter
 from dasuite.errors import InputError
 from dasuite.features.cache import cache_folder
 from dasuite.tables.write import replacing
 from dasuite.tracking.location import FOLDER, sqlite_uri
+
+_write_ahead: set[Path] = set()
 
 
 def is_read_only(database: Path) -> bool:
@@ -47,8 +51,9 @@ def prepare_database(database: Path, artifacts: str | None) -> None:
             closing(sqlite3.connect(database, timeout=60)) as db,
             closing(sqlite3.connect(":memory:")) as empty,
         ):
-            if artifacts:
-                db.execute("PRAGMA journal_mode = wal")  # The UI can read while a sweep writes.
+            # With a write-ahead log, the UI can read while a sweep writes.
+            if artifacts and db.execute("PRAGMA journal_mode = wal").fetchone() == ("wal",):
+                _write_ahead.add(database)
             empty.deserialize(_empty_store())
             if not db.execute("SELECT 1 FROM sqlite_master").fetchone():
                 empty.backup(db)  # This is one transaction, where MLflow's migrations take many.
@@ -61,6 +66,18 @@ def prepare_database(database: Path, artifacts: str | None) -> None:
         raise  # The machine is at fault, as when its disk is full.
     except sqlite3.DatabaseError as error:
         raise InputError(f"{database}: {error}.") from error
+
+
+@sqlalchemy.event.listens_for(sqlalchemy.Pool, "connect")
+def _commit_without_waiting(db: Any, _: object) -> None:
+    """Save a quarter of the time that recording takes, in a `./mlruns` that we have prepared.
+
+    With a write-ahead log, a power cut may then cost the last trials, but cannot damage the store.
+    """
+    if isinstance(db, sqlite3.Connection):
+        _, _, file = db.execute("PRAGMA database_list").fetchone()
+        if Path(file) in _write_ahead:
+            db.execute("PRAGMA synchronous = normal")
 
 
 def _files(database: Path) -> list[Path]:

@@ -2,7 +2,6 @@
 
 import functools
 import gc
-import mmap
 import os
 import pickle
 from dataclasses import dataclass
@@ -14,8 +13,7 @@ import cloudpickle
 
 T = TypeVar("T")
 
-ROLE = "DASUITE_WORKER"  # a worker's environment says "cpu" or "gpu" under this name
-_ALIGNMENT = 64
+ROLE = "DASUITE_WORKER"  # In a worker's environment, this is "cpu" or "gpu".
 _THREAD_VARIABLES = (
     "OMP_NUM_THREADS",
     "OPENBLAS_NUM_THREADS",
@@ -56,28 +54,30 @@ class Shared(Generic[T]):
         return Path(self.key)
 
 
-@functools.lru_cache(maxsize=6)
-def load(shared: Shared[Any]) -> Any:
-    """Arrays are mapped, so that the workers of one machine hold them once between them."""
-    with shared.file().open("rb") as file:
-        pickled, sizes = pickle.load(file)
-        mapped = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-        start, buffers = file.tell(), []
-    for size in sizes:
-        start += -start % _ALIGNMENT
-        buffers.append(mapped[start : start + size])
-        start += size
-    return pickle.loads(pickled, buffers=buffers)
-
-
 def dump(data: Any, file: IO[bytes]) -> None:
-    """What `Shared` reads: a pickle, and then its arrays' own bytes."""
+    """Write a pickle, and then the bytes of its arrays, as an Arrow stream that can be mapped.
+
+    joblib would map each array by itself, and so run out of open files on a corpus of frames.
+    """
+    import numpy as np
+    import pyarrow as pa
+
     buffers: list[pickle.PickleBuffer] = []
     pickled = cloudpickle.dumps(data, 5, buffer_callback=buffers.append)
-    pickle.dump((pickled, [buffer.raw().nbytes for buffer in buffers]), file)
-    for buffer in buffers:
-        file.write(bytes(-file.tell() % _ALIGNMENT))
-        file.write(buffer.raw())
+    schema = pa.schema({"bytes": pa.uint8()})
+    with pa.ipc.new_stream(file, schema) as stream:
+        for content in (pickled, *(buffer.raw() for buffer in buffers)):
+            stream.write_batch(pa.record_batch([np.frombuffer(content, np.uint8)], schema))
+
+
+@functools.lru_cache(maxsize=6)
+def load(shared: Shared[Any]) -> Any:
+    """The arrays are mapped, so that the workers of one machine hold them once between them."""
+    import pyarrow as pa
+
+    with pa.memory_map(str(shared.file())) as mapped:
+        pickled, *buffers = (batch["bytes"].to_numpy() for batch in pa.ipc.open_stream(mapped))
+    return pickle.loads(pickled, buffers=buffers)
 
 
 def load_module(module: str) -> None:
@@ -85,11 +85,11 @@ def load_module(module: str) -> None:
 
 
 def become_worker(role: str) -> None:
-    """One thread, so that neither the number of workers nor of cores changes a result."""
+    """Use one thread, so that neither the number of workers nor of cores changes a result."""
     os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1") | {ROLE: role})
     collect_garbage_rarely()
 
 
 def collect_garbage_rarely() -> None:
-    """For our own processes. By default a fifth of their start-up goes to needless collections."""
+    """Save the fifth of start-up that goes to needless collections. Not for a user's process."""
     gc.set_threshold(50_000, 5, 5)
