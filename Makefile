@@ -1,13 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test quick lint benchmark
 
 demo: .venv/.installed
 	$(BIN)/dasuite demo $(ARGS)
 
 test: .venv/.installed-dev
 	$(BIN)/pytest --numprocesses=logical --maxprocesses=4 --dist=loadfile $(ARGS)
+
+QUICK := config corpora extending honest_records metrics scan scikit_learn search statistics tables
+quick: .venv/.installed-dev
+	$(BIN)/pytest --numprocesses=logical --maxprocesses=4 $(QUICK:%=tests/test_%.py) $(ARGS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

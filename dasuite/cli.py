@@ -18,7 +18,7 @@ from dasuite.text import printable
 if TYPE_CHECKING:
     import pandas as pd
 
-    from dasuite.results import SweepResult
+    from dasuite.results.sweep import SweepResult
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -144,7 +144,7 @@ def sweep(
         print("\nStopped. Finished trials are kept, and the same command goes on.", file=sys.stderr)
         raise
     _print_result(result)
-    if not any(map(result.pick, result.ledgers)):
+    if not any(map(result.pick, result.results)):
         raise typer.Exit(1)
 
 

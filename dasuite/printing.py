@@ -8,7 +8,7 @@ import pandas as pd
 from dasuite.text import listing
 
 if TYPE_CHECKING:
-    from dasuite.results import SweepResult
+    from dasuite.results.sweep import SweepResult
 
 _UARS = ("source", "target", "baseline", "scaled", "oracle")
 
@@ -24,10 +24,10 @@ def frame_lines(frame: pd.DataFrame) -> str:
     return aligned([list(frame.columns), *frame.to_numpy(dtype=object).tolist()])
 
 
-def result_lines(result: "SweepResult") -> str:
-    table = result.studies
+def result_lines(sweep: "SweepResult") -> str:
+    table = sweep.studies
     if table.empty:
-        return f"{result.name} has no studies."
+        return "\n".join(sweep.damaged) or f"{sweep.name} has no studies."
     shown = [part for part in _UARS if f"{part}/uar" in table]
     rows: list[list[Any]] = [["", "study", "trials", "pick", *shown]]
     for number, row in enumerate(table.to_dict("records"), 1):
@@ -36,21 +36,24 @@ def result_lines(result: "SweepResult") -> str:
             [number, row["study"], trials, row.get("pick"), *(row[f"{p}/uar"] for p in shown)]
         )
     rules = listing(table["select"].unique())
-    parts = [f"{result.name}: each study's pick by {rules}, and its UAR", aligned(rows)]
+    parts = [f"{sweep.name}: each study's pick by {rules}, and its UAR", aligned(rows)]
+    if sweep.unfinished:
+        parts.insert(0, f"This sweep is {sweep.unfinished}. Run it again to go on.")
+    parts += sweep.damaged
     if "oracle" in shown:
         parts.append(
             "baseline: no adaptation. scaled: each corpus standardised by itself, no more.\n"
             "oracle: the best trial by the target's labels, which overstates what can be had."
         )
-    parts += [_tests(table), _repeats(result), _shares(result)]
-    picks = [(ledger.study.name, result.pick(ledger)) for ledger in result.ledgers]
+    parts += [_tests(table), _repeats(sweep), _shares(sweep)]
+    picks = [(result.study.name, sweep.pick(result)) for result in sweep.results]
     parts.append(
         "\n".join(f"{name}: {n}" for name, pick in picks if pick for n in pick.assessment.notices)
     )
-    if not result.comparable():
+    if not sweep.comparable():
         parts.append("These studies use different clips or folds, so their scores don't compare.")
-    if result.earlier:
-        names = listing(f"{each.study.name} ({each.study.run_id[:8]})" for each in result.earlier)
+    if sweep.earlier:
+        names = listing(f"{run.info.run_name} ({run.info.run_id[:8]})" for run in sweep.earlier)
         parts.append(f"Kept from earlier launches, with other data or settings: {names}.")
     return "\n\n".join(filter(None, parts))
 
@@ -68,8 +71,8 @@ def _tests(table: pd.DataFrame) -> str:
     return f"{title}\n{aligned(rows)}"
 
 
-def _repeats(result: "SweepResult") -> str:
-    table = result.repeats
+def _repeats(sweep: "SweepResult") -> str:
+    table = sweep.repeats
     if table.empty:
         return ""
     shown = [part for part in _UARS if f"{part}/uar_mean" in table]
@@ -80,11 +83,11 @@ def _repeats(result: "SweepResult") -> str:
     return f"UAR over seeds: mean ± deviation\n{aligned([['study', 'seeds', *shown], *rows])}"
 
 
-def _shares(result: "SweepResult") -> str:
+def _shares(sweep: "SweepResult") -> str:
     rows: list[list[Any]] = [["", "source labels", "target, predicted", "baseline, predicted"]]
-    orders = {tuple(ledger.study.classes) for ledger in result.ledgers}
-    for number, ledger in enumerate(result.ledgers, 1):
-        if pick := result.pick(ledger):
+    orders = {tuple(result.study.classes) for result in sweep.results}
+    for number, result in enumerate(sweep.results, 1):
+        if pick := sweep.pick(result):
             cells = [
                 " ".join(f"{100 * s:2.0f}" for s in shares[:12])
                 for shares in pick.assessment.shares.values()

@@ -21,6 +21,15 @@ def _own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture(autouse=True)
+def _own_registrations():
+    from dasuite.methods import BUILT_IN, METHODS
+
+    yield
+    for name in METHODS.keys() - BUILT_IN:
+        del METHODS[name]
+
+
 @pytest.fixture
 def skada():
     """Importing skada turns on metadata routing for the whole process, so that is undone."""

@@ -1,3 +1,4 @@
+import copy
 import io
 import os
 import subprocess
@@ -13,7 +14,7 @@ import dasuite
 from dasuite.console import Reporter
 from dasuite.corpora.simulate import simulate_pair
 from dasuite.features import cues
-from dasuite.search.plan import plan_sweep
+from dasuite.planning.plan import plan_sweep
 from dasuite.workers import Workers
 
 ROOT = Path(__file__).parents[1]
@@ -44,10 +45,10 @@ def config_for(source=None, target=None, **keys):
 
 
 def planned(config):
-    """Each study's plan and its arrays."""
-    with Workers(1) as workers:
+    """Each study's plan, and its source and target."""
+    with Workers(0) as workers:
         plans = plan_sweep(dasuite.SweepConfig.load(config), workers, Reporter(quiet=True))
-        return [(plan, plan.problem.arrays()) for plan in plans]
+        return [(plan, plan.objective.domains.get()) for plan in plans]
 
 
 def refusal(config):
@@ -111,3 +112,20 @@ def write_recordings(name, clips=12, offset=0):
     table = pd.DataFrame(rows, columns=["label", "speaker", "room", "audio", "openface"])
     table.to_csv(f"{name}/corpus.csv", index=False)
     return Path(name, "corpus.csv")
+
+
+def restored(model):
+    """A fitted estimator whose pipeline has been through the arrays that an export stores."""
+    state = model.pipeline_.state()
+    assert all(array.dtype != object for array in state.values())
+    again = copy.copy(model)
+    again.pipeline_ = model.pipeline(model._views()).restore(state)
+    return again
+
+
+def network_of(model):
+    return model.pipeline_._fitted[-1][0]
+
+
+def architecture_of(model):
+    return network_of(model).feed(network_of(model).dictionary_).shape

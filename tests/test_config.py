@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 import dasuite
 from dasuite import InputError, SweepConfig
 from dasuite.corpora.demo import SWEEP_FILE
-from dasuite.search.outline import build_space, checked, outlines
+from dasuite.planning.expand import check_config, expand_studies
+from dasuite.space import list_values
 
 HEAD = "source: source.csv\ntarget: target.csv\n"
 
@@ -45,6 +46,7 @@ def sweep_file(text):
         (study("params: {C: 1}"), "C applies only with `classifier: logistic or svm`"),
         (study("params: {scale: perdomain}"), "Did you mean 'per-domain'?"),
         (study("members: [{dim: 2}]"), "a member needs one value for each of: k"),
+        (study("sampler: tree"), "line 5 (studies.sampler): unknown sampler 'tree'"),
         (study("trials: many"), "line 5 (studies.trials): expected a valid integer"),
         (study("view: all") + "select: orcale", "line 6 (select): unknown rule 'orcale'"),
         (study("view: all") + "positive: deceptiv", "Did you mean 'deceptive'?"),
@@ -91,10 +93,10 @@ def test_ranges_lists_and_fixed_values_make_the_space():
         " dropout: {low: 0, high: 0.3, step: 0.1}}}]"
     )
     [(plan, _)] = planned(sweep_file(text))
-    assert list(plan.space.values["feature_dim"]) == list(range(50, 501, 50))
-    assert list(plan.space.values["dropout"]) == [0, 0.1, 0.2, 0.3]
-    assert plan.space.settled["learning_rate"] == 0.01
-    assert (plan.space.size, plan.trials) == (80, 20)
+    assert list(list_values(plan.study.space.searched["feature_dim"])) == list(range(50, 501, 50))
+    assert list(list_values(plan.study.space.searched["dropout"])) == [0, 0.1, 0.2, 0.3]
+    assert plan.study.space.fixed["learning_rate"] == 0.01
+    assert (plan.study.space.size, plan.study.n_trials) == (80, 20)
 
 
 def test_late_fusion_gives_each_modality_its_own_parameters():
@@ -102,7 +104,7 @@ def test_late_fusion_gives_each_modality_its_own_parameters():
     studies = [{"method": "sa", "view": ["audio", "audio+visual"], "params": params}]
     plans = [plan for plan, _ in planned(config_for(studies=studies))]
     assert [p.study.name for p in plans] == ["sa audio", "sa audio+visual", "sa audio+visual late"]
-    assert plans[2].space.searched == ["audio.dim", "visual.dim", "visual.k"]
+    assert list(plans[2].study.space.searched) == ["audio.dim", "visual.dim", "visual.k"]
 
 
 @given(st.text(min_size=1).filter(lambda s: s == s.strip() and s.isprintable()))
@@ -137,8 +139,8 @@ def test_any_value_anywhere_is_understood_or_refused_by_its_line(key, value):
     (config if key in SweepConfig.model_fields else config["studies"][0])[key] = value
     Path("s.yaml").write_text(yaml.safe_dump(config))
     try:
-        loaded = checked(SweepConfig.load("s.yaml"))
-        assert all(build_space(loaded, own, own.recipe()).size for own in outlines(loaded))
+        loaded = check_config(SweepConfig.load("s.yaml"))
+        assert all(entry.space.size for entry in expand_studies(loaded))
     except InputError as error:
         assert str(error).startswith("s.yaml, line ")
     else:

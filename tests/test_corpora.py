@@ -15,8 +15,9 @@ def test_column_order_case_and_label_spelling_change_nothing(pair):
     source.loc[:3, "label"] = source["label"].str.upper() + " "
     [(plan, messy)] = planned(config_for(source, target.rename(columns=str.upper)))
     assert plan.truth.classes == ["deceptive", "truthful"]
-    for ours, theirs in zip(clean, messy, strict=True):
-        np.testing.assert_array_equal(ours, theirs)
+    for expected, found in zip(clean, messy, strict=True):
+        np.testing.assert_array_equal(found.X, expected.X)
+        np.testing.assert_array_equal(found.y, expected.y)
 
 
 def test_filters_label_maps_and_partial_labels(pair):
@@ -31,7 +32,7 @@ def test_filters_label_maps_and_partial_labels(pair):
     women = target[target["meta.sex"] == "F"]
     assert plan.truth.target.ids == list(women["id"])
     assert plan.truth.target.labels == list(women["label"].map({"lie": 0, "truth": 1, "": -1}))
-    assert not plan.study.filtered_by_label
+    assert not plan.study.caveats
     config["target"]["where"] = {"sex": "W"}
     assert "no row has 'W'" in refusal(config)
 
@@ -49,8 +50,8 @@ def test_a_leaking_column_stops_the_sweep_until_it_is_listed(pair, make, cause):
     config = config_for(*(table.assign(extra=make(table)) for table in pair))
     assert f"column 'extra' {cause}" in refusal(config)
     assert f"column 'extra' {cause}" in refusal(config | {"features": ["*"]})
-    assert planned(config | {"ignore": ["ext*"]})[0][1].source.shape[1] == 14
-    assert planned(config | {"features": ["audio.*", "extra"]})[0][1].source.shape[1] == 9
+    assert planned(config | {"ignore": ["ext*"]})[0][1][0].X.shape[1] == 14
+    assert planned(config | {"features": ["audio.*", "extra"]})[0][1][0].X.shape[1] == 9
 
 
 def test_a_partial_overlap_is_refused_whatever_the_ids(pair):
@@ -64,7 +65,7 @@ def test_coarse_rows_that_are_equal_by_chance_are_no_overlap(pair):
     coarse = [table.iloc[:, :7].copy() for table in pair]
     for table in coarse:
         table[table.columns[4:]] = np.sign(table.iloc[:, 4:])
-    assert not planned(config_for(*coarse))[0][0].problem.same_set
+    assert planned(config_for(*coarse))[0][0].study.protocol == "cross-corpus"
     config = config_for(*coarse)
     config["target"] = {"table": "source.csv", "where": {"sex": "F"}}
     assert "overlap in 20 clips" in refusal(config)
@@ -73,7 +74,7 @@ def test_coarse_rows_that_are_equal_by_chance_are_no_overlap(pair):
 def test_the_same_set_in_another_order_runs_as_folds(pair):
     source = pair[0]
     [(plan, _)] = planned(config_for(source, source.sample(frac=1, random_state=0)))
-    assert plan.problem.same_set
+    assert plan.study.protocol == "within-corpus"
     assert plan.truth.target.ids == plan.truth.source.ids
 
 
@@ -82,8 +83,10 @@ def test_a_clip_is_left_out_only_of_the_views_that_it_lacks(pair):
     source.loc[3, "visual.simulated_002"] = np.nan
     config = config_for(source, target, studies=[{"method": "knn", "view": ["audio", "visual"]}])
     (audio, _), (visual, _) = planned(config)
-    assert (len(audio.truth.source.ids), audio.left_out) == (40, [])
-    assert visual.left_out == [("source", "simulated-lab-004", "no value for visual.simulated_002")]
+    assert (len(audio.truth.source.ids), audio.data.table.left_out) == (40, [])
+    assert visual.data.table.left_out == [
+        ("source", "simulated-lab-004", "no value for visual.simulated_002")
+    ]
     assert audio.study.cohort != visual.study.cohort
     (audio, _), (visual, _) = planned(config | {"clips": "common"})
     assert audio.study.cohort == visual.study.cohort
@@ -94,8 +97,9 @@ def test_pooled_tables_keep_their_speakers_apart(pair):
     other.to_csv("other.csv", index=False)
     config = config_for(*pair) | {"source": None}
     config["source"] = {"table": ["source.csv", "other.csv"]}
-    [(plan, inputs)] = planned(config)
-    assert (len(inputs.source), len(set(plan.truth.source.speakers))) == (80, 20)
+    [(_, (source, _))] = planned(config)
+    assert (len(source.X), len(set(source.speakers))) == (80, 20)
+    assert source.corpora.tolist() == [0] * 40 + [1] * 40
 
 
 def test_folds_never_split_a_speaker(pair):
@@ -108,7 +112,7 @@ def test_folds_never_split_a_speaker(pair):
 def test_points_that_the_data_cannot_support_are_left_out_with_a_notice(pair):
     [(plan, _)] = planned(config_for(*pair, studies=[{"method": "sa", "view": "visual"}]))
     largest_k = 40 - np.bincount(plan.truth.folds).max()
-    assert plan.space.size == 6 * largest_k
+    assert plan.study.space.size == 6 * largest_k
     assert any(f"k above {largest_k} is left out" in notice for notice in plan.study.notices)
 
 
@@ -132,8 +136,8 @@ def test_a_list_of_pairs_runs_only_those(pair):
     both = {"table": [config.pop("source"), config.pop("target")]}
     pairs = [{"source": "target.csv", "target": "source.csv"}, {"source": both, "target": both}]
     studies = [plan.study for plan, _ in planned(config | {"pairs": pairs})]
-    assert [(study.source, study.target, study.same_set) for study in studies] == [
-        ("target", "source", False),
-        ("source+target", "source+target", True),
+    assert [(study.source, study.target, study.protocol) for study in studies] == [
+        ("target", "source", "cross-corpus"),
+        ("source+target", "source+target", "within-corpus"),
     ]
     assert "`target:` is missing" in refusal(config | {"pairs": pairs, "source": "source.csv"})

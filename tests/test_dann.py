@@ -2,24 +2,26 @@
 
 import numpy as np
 import pytest
+from helpers import architecture_of, network_of
 from scipy.special import expit, softmax
 
+from dasuite.domain import Domain
 from dasuite.methods import DANN
-from dasuite.methods.architecture import Course
+from dasuite.networks.architecture import Training
 
 
 def start_of(model):
-    from dasuite.methods.neural.graph import weight_shapes
-    from dasuite.methods.neural.layers import initial_weight
+    from dasuite.networks.neural.graph import weight_shapes
+    from dasuite.networks.neural.layers import initial_weight
 
     rng = np.random.default_rng(model.random_state).spawn(1)[0]
-    sizes = weight_shapes(model.architecture())
+    sizes = weight_shapes(architecture_of(model))
     return {name: initial_weight(name, size, rng) for name, size in sizes.items()}
 
 
 @pytest.mark.parametrize("norm", [0, 0.5])
 def test_a_step_has_the_hand_derived_gradients(norm):
-    from dasuite.methods.neural.graph import unpack
+    from dasuite.networks.neural.graph import unpack
 
     rng, lam = np.random.default_rng(1), 0.7
     X, X_target, y = rng.normal(size=(8, 7)), rng.normal(size=(8, 7)) + 1, np.arange(8) % 2
@@ -53,16 +55,16 @@ def test_a_step_has_the_hand_derived_gradients(norm):
 
     length = np.sqrt(sum(np.sum(gradient**2) for gradient in expected.values()))
     assert length > norm
-    for name, stepped in unpack(model.architecture(), model.weights_).items():
+    for name, stepped in unpack(architecture_of(model), network_of(model).weights_).items():
         step = expected[name] * (norm / length if norm else 1)
         np.testing.assert_allclose(w[name] - stepped, step, atol=1e-6)
-    np.testing.assert_allclose(model.curves_, [watched], rtol=1e-5)
+    np.testing.assert_allclose(model.pipeline_.curves(), [watched], rtol=1e-5)
 
 
 @pytest.mark.parametrize("name", ["adam", "sgd", "rmsprop"])
 def test_the_optimizers_equal_tensorflows_kernels(name):
     """Stored configs were trained with these kernels. Only RMSprop rounds differently."""
-    from dasuite.methods.neural.training import new_optimizer, tf
+    from dasuite.networks.neural.training import new_optimizer, tf
 
     weight, expected, first, second = (tf.Variable(tf.zeros(100)) for _ in range(4))
     optimizer, kernels = new_optimizer(name), tf.raw_ops
@@ -86,15 +88,15 @@ def test_the_optimizers_equal_tensorflows_kernels(name):
 
 
 def test_the_rising_schedule_is_ganins():
-    from dasuite.methods.neural.training import reversal
+    from dasuite.networks.neural.training import reversal
 
     progress = np.linspace(0, 1, 11)
-    ours = reversal(Course(1, 1, 0.1, 0, lam=0.5, schedule="rising"), progress)
+    ours = reversal(Training(1, 1, 0.1, 0, lam=0.5, schedule="rising"), progress)
     np.testing.assert_allclose(ours, 0.5 * (2 / (1 + np.exp(-10 * progress)) - 1), rtol=1e-6)
 
 
 def test_the_cosine_loss_of_a_worked_case():
-    from dasuite.methods.neural.graph import cosine_loss
+    from dasuite.networks.neural.graph import cosine_loss
 
     features = np.array([[2, 0], [1, 1], [0, 3]], np.float32)
     within, between = 1 - np.sqrt(0.5), (0 + np.sqrt(0.5)) / 2
@@ -134,18 +136,22 @@ def test_any_feature_dim_goes_with_any_heads_and_a_seed_fixes_the_weights():
         for seed in (0, 1, 0)
     ]
     assert fits[0].transform(X_target).shape == (40, 7)
-    np.testing.assert_array_equal(fits[0].weights_, fits[2].weights_)
-    assert not np.array_equal(fits[0].weights_, fits[1].weights_)
+    np.testing.assert_array_equal(network_of(fits[0]).weights_, network_of(fits[2]).weights_)
+    assert not np.array_equal(network_of(fits[0]).weights_, network_of(fits[1]).weights_)
 
 
-def test_baselines_that_reuse_a_fit_equal_those_trained_anew():
+def test_a_network_without_an_adversary_is_trained_once_for_itself_and_its_baseline():
     X, y, X_target, _ = shifted(0, 40)
-    model = DANN(feature_dim=7, epochs=3, lam=0, scale="source").fit(X, y, X_target)
-    reused, anew = model.fit_unadapted(X, y, X_target), model.unadapted().fit(X, y, X_target)
-    assert reused.weights_ is model.weights_
-    np.testing.assert_array_equal(reused.predict_proba(X_target), anew.predict_proba(X_target))
+    source, target = Domain(X, "source", y, key="shifted"), Domain(X_target, key="shifted target")
+    method, views = DANN(feature_dim=7, epochs=3, lam=0, scale="source"), {"all": 16}
+    model, baseline = (
+        build(views).fit(source, target) for build in (method.pipeline, method.baseline)
+    )
+    assert baseline.state()["2/weights_"] is model.state()["2/weights_"]
+    anew = method.set_params(scale="per-domain").fit(X, y, X_target)
+    np.testing.assert_array_equal(baseline.predict_proba(target), anew.predict_proba(X_target))
     np.testing.assert_array_equal(
-        model.predict_proba(X_target), anew.predict_proba(X_target, "source")
+        model.predict_proba(target), anew.predict_proba(X_target, "source")
     )
 
 
@@ -158,7 +164,7 @@ def test_a_diverging_loss_is_an_error_with_its_cause(factor, rate):
 
 
 def test_workers_spread_over_the_gpus_before_any_is_shared(monkeypatch, tmp_path):
-    from dasuite.methods.neural import devices
+    from dasuite.networks.neural import devices
 
     monkeypatch.setattr(devices.platformdirs, "user_state_path", lambda _: tmp_path)
     monkeypatch.setattr(devices, "_claims", [])

@@ -8,7 +8,6 @@ from helpers import ROOT, planned, write_recordings
 
 from dasuite import SweepConfig
 from dasuite.cli import app
-from dasuite.methods.foreign import REGISTERED
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -20,7 +19,6 @@ def blocks(page, language):
 def test_the_python_examples_run():
     names = {}
     exec("\n".join(blocks("python-api.md", "python")), names)
-    REGISTERED.clear()
     assert len(names["answers"]) == len(names["probabilities"]) == 120
     assert names["own"].studies["trials"][0] == 6
 
@@ -34,7 +32,7 @@ def test_the_readmes_sweep_file_is_enough():
     sweep_file = write_recordings("videos").with_name("my-sweep.yaml")
     sweep_file.write_text("".join(blocks(PAGES[0], "yaml")))
     [(plan, _)] = planned(sweep_file)
-    assert (plan.study.name, plan.study.same_set) == ("sa audio", True)
+    assert (plan.study.name, plan.study.protocol) == ("sa audio", "within-corpus")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -6,7 +6,18 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import DATA, ROOT, artifact, config_for, needs, planned, refusal, write_recordings
+from helpers import (
+    DATA,
+    ROOT,
+    architecture_of,
+    artifact,
+    config_for,
+    needs,
+    planned,
+    refusal,
+    restored,
+    write_recordings,
+)
 from mlflow import MlflowClient
 from sklearn.base import clone
 from sklearn.linear_model import orthogonal_mp
@@ -15,8 +26,8 @@ from sklearn.metrics import balanced_accuracy_score
 import dasuite
 from dasuite.exporting.model import Model
 from dasuite.methods import DANN, DSCNNNet, Framed, GhostNet
-from dasuite.methods.frames import window_rows
-from dasuite.methods.ksvd import ksvd, sparse_codes
+from dasuite.networks.frames import window_rows
+from dasuite.networks.ksvd import ksvd, sparse_codes
 
 
 def planted(rng, signals):
@@ -74,7 +85,7 @@ QUICK = {"feature_dim": 16, "epochs": 25, "learning_rate": 0.005}
         DSCNNNet(**QUICK),
         GhostNet(**QUICK),
     ],
-    ids=lambda method: " ".join(method._encoders()),
+    ids=lambda method: " ".join(method._encoders(1)),
 )
 def test_it_learns_and_neither_padding_nor_the_batch_changes_a_prediction(method):
     (ours, y), (theirs, truth) = clips(16, 0), clips(12, 1, offset=0.3)
@@ -87,8 +98,7 @@ def test_it_learns_and_neither_padding_nor_the_batch_changes_a_prediction(method
     np.testing.assert_array_equal(model.predict_proba(longer), probabilities)
     for batch in ([5], [11, 0, 3]):
         np.testing.assert_allclose(model.predict_proba(target[batch]), probabilities[batch], 1e-9)
-    restored = clone(method).restore(model.state())
-    np.testing.assert_array_equal(restored.predict_proba(target), probabilities)
+    np.testing.assert_array_equal(restored(model).predict_proba(target), probabilities)
 
 
 def test_a_long_clip_is_bounded_and_its_faces_keep_in_step_with_its_sound():
@@ -106,7 +116,7 @@ def test_a_long_clip_is_bounded_and_its_faces_keep_in_step_with_its_sound():
 
 
 def test_the_paper_preset_has_the_published_shapes_and_trains():
-    from dasuite.methods.neural.graph import weight_shapes
+    from dasuite.networks.neural.graph import weight_shapes
 
     frames, y = clips(4, 0)
     model = DANN.from_preset("paper", encoders=["dscnn", "scnn"], epochs=3)
@@ -114,10 +124,10 @@ def test_the_paper_preset_has_the_published_shapes_and_trains():
     published |= {"dropout": 0.1, "label_smoothing": 0.05, "feature_dim": 300}
     assert published.items() <= model.get_params().items()
     X = Framed.of(**frames)
-    assert len(set(model.fit(X, y, X).curves_[:, 0])) == 3
+    assert len(set(model.fit(X, y, X).pipeline_.curves()[:, 0])) == 3
 
     def shapes(model, *names):
-        return [weight_shapes(model.architecture())[name] for name in names]
+        return [weight_shapes(architecture_of(model))[name] for name in names]
 
     assert shapes(model, *(f"scnn1/{depth}/filter" for depth in range(4))) == [
         (3, 3, inputs, outputs)
@@ -135,7 +145,7 @@ def test_the_paper_preset_has_the_published_shapes_and_trains():
 
 
 def test_maps_lower_than_a_filter_are_padded_as_tensorflow_would():
-    from dasuite.methods.neural.layers import Layers, tf
+    from dasuite.networks.neural.layers import Layers, tf
 
     rng = np.random.default_rng(0)
     weights = {"c/filter": tf.constant(rng.normal(size=(3, 3, 2, 4))), "c/bias": np.zeros(4)}
@@ -194,7 +204,9 @@ def test_a_network_that_does_not_fit_its_view_is_refused(study, message):
 def test_a_preset_gives_way_to_what_the_sweep_file_says():
     params = {"Preset": "paper", "Learning_rate": [0.01, 0.1]}
     [(plan, _)] = planned(config_for(studies=[{"method": "dann", "params": params}]))
-    points = [(p["learning_rate"], p["feature_dim"], p["optimizer"]) for p in plan.space]
+    points = [
+        (p["learning_rate"], p["feature_dim"], p["optimizer"]) for p in plan.study.space.grid()
+    ]
     assert points == [(0.01, 300, "sgd"), (0.1, 300, "sgd")]
 
 

@@ -44,11 +44,11 @@ def test_an_export_gives_its_metrics_and_predictions_again(swept, tmp_path, stud
     best, model = tmp_path / "deep" / "best.yaml", tmp_path / "model"
     dasuite.export("test", best, study=study, select=rule, model=model, quiet=True)
     result = dasuite.show("test")
-    ledger = result.find(study)
-    pick = ledger.pick(rule)
+    stored = result.find(study)
+    pick = stored.pick(rule)
     again = dasuite.sweep(best, quiet=True)
     assert again.studies["trials"][0] == len(pick.members)
-    assert again.pick(again.ledgers[0]).metrics == pick.metrics
+    assert again.pick(again.results[0]).metrics == pick.metrics
     assert ("oracle" in best.read_text()) == ("oracle" in again.name) == (rule == "oracle")
 
     ours = dasuite.predict(model, "target.csv", quiet=True)

@@ -174,9 +174,9 @@ def test_extract_writes_the_same_views_as_the_recordings_give(monkeypatch):
     sweep = {"name": "t", "folds": 2, "studies": [{"method": "knn", "view": views}]}
     direct = planned(sweep | {"source": "copy/corpus.csv", "target": tables[1]})
     written = planned(sweep | {"source": "lab.csv", "target": "court.parquet"})
-    assert [p.study.inputs for p, _ in direct] == [p.study.inputs for p, _ in written]
-    assert [arrays.source.shape[1] // 12 for _, arrays in direct] == [58, 39, 23, 31, 17, 8, 6, 89]
-    assert direct[0][0].left_out == [("source", "3", "silent")]
+    assert [p.study.data for p, _ in direct] == [p.study.data for p, _ in written]
+    assert [arrays[0].X.shape[1] // 12 for _, arrays in direct] == [58, 39, 23, 31, 17, 8, 6, 89]
+    assert direct[0][0].data.table.left_out == [("source", "3", "silent")]
 
 
 def test_named_calculators_go_to_tsfresh_and_never_mix_with_others():

@@ -117,9 +117,9 @@ def test_transcripts_join_a_tables_own_features(encoder):
     (plain, _), (joined, _) = planned(
         config_for(source, target, studies=studies, extraction=settings)
     )
-    assert plain.study.modalities == {"all": 14}
-    assert joined.study.modalities == {"audio": 8, "text": 384}
-    assert joined.left_out == [("source", "simulated-lab-001", "no transcript")]
+    assert plain.study.views == {"all": 14}
+    assert joined.study.views == {"audio": 8, "text": 384}
+    assert joined.data.table.left_out == [("source", "simulated-lab-001", "no transcript")]
 
 
 @needs("format-samples")

@@ -97,7 +97,7 @@ alembic.command.upgrade(_get_alembic_config(uri), "{old}")
 
     result = dasuite.sweep(config_for(), workers=1, quiet=True)
     assert result.studies["trials"][0] == 6
-    assert result.store._client.get_experiment_by_name("mine")
+    assert result.store.client.get_experiment_by_name("mine")
     assert revision(f"mlruns/mlflow.before-upgrade-{old}.db") == old != revision("mlruns/mlflow.db")
 
     os.chdir("newer")

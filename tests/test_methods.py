@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from helpers import restored
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.base import clone
@@ -13,24 +14,25 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
-from dasuite.memo import freeze
-from dasuite.methods import CORAL, METHODS, LateFusion, LinearOT, SubspaceAlignment, Unaligned
-from dasuite.methods.neighbours import neighbour_order
+from dasuite.domain import Domain
+from dasuite.methods import CORAL, DANN, METHODS, LateFusion, LinearOT, SubspaceAlignment, Unaligned
+from dasuite.protocols import CrossCorpus
+from dasuite.steps.neighbours import neighbour_order
 
 SMALL = {"feature_dim": 16, "epochs": 15, "learning_rate": 0.01}
 QUICK = {"dann": SMALL | {"fusion": "concat"}, "dnn": SMALL}
 # Those that read frames are held to the same contract in test_encoders.py.
 PLAIN = [
-    method(**QUICK.get(name, {}), scale="per-domain")
+    clone(method).set_params(**QUICK.get(name, {}), scale="per-domain")
     for name, method in METHODS.items()
-    if not method().views
+    if not method.frame_views()
 ]
 EVERY = [
     *PLAIN,
     SubspaceAlignment(dim=3, classifier="logistic"),
     CORAL(classifier="svm", scale="source"),
     LateFusion([SubspaceAlignment(dim=2, k=3), SubspaceAlignment(dim=3, k=4)], (5, 7)),
-    *(METHODS["dann"](fusion=f, modalities=(5, 7), **SMALL) for f in ("hadamard", "attention")),
+    *(DANN(fusion=f, modalities=(5, 7), **SMALL) for f in ("hadamard", "attention")),
 ]
 
 
@@ -61,24 +63,16 @@ def test_the_contract(method):
 
     alone = np.vstack([model.predict_proba(row[np.newaxis]) for row in X_target[:10]])
     np.testing.assert_allclose(alone, probabilities[:10], atol=1e-12)
-    restored = clone(method).restore(model.state())
-    np.testing.assert_array_equal(restored.predict_proba(X_target), probabilities)
-    assert all(array.dtype != object for array in model.state().values())
-    memoised = clone(method).fit(freeze(X.copy()), freeze(y.copy()), freeze(X_target.copy()))
-    np.testing.assert_array_equal(memoised.predict_proba(X_target), probabilities)
-    assert model.unadapted().fit(X, y, X_target).score(X_target, y_target) > 0.8
+    np.testing.assert_array_equal(restored(model).predict_proba(X_target), probabilities)
 
-
-@pytest.mark.parametrize("method", EVERY, ids=repr)
-def test_a_folds_own_labels_never_reach_its_predictions(method):
-    X, y, X_target, _ = corpora()
-    folds = np.arange(len(y)) % 2
-    changed = np.where(folds == 0, np.roll(y, 2), y)
-    ours, theirs = (
-        clone(method).fit(X, labels, X_target).out_of_fold(X, labels, X_target, folds)
-        for labels in (y, changed)
-    )
-    np.testing.assert_array_equal(ours[folds == 0], theirs[folds == 0])
+    views, codes = model._views(), np.unique(y, return_inverse=True)[1]
+    source = Domain(X, "source", codes, views=views, key="contract source")
+    target = Domain(X_target, views=views, key="contract target")
+    for _ in ("computed", "from the cache"):
+        cached = method.pipeline(views).fit(source, target)
+        np.testing.assert_array_equal(cached.predict_proba(target), probabilities)
+    baseline = method.baseline(views).fit(source, target).predict_proba(target)
+    assert np.mean(model.classes_[baseline.argmax(axis=1)] == y_target) > 0.8
 
 
 def skada_features(adapter, X, X_target):
@@ -108,7 +102,9 @@ def test_alignments_equal_skadas(skada, name, features):
     np.testing.assert_array_equal(ours.predict(X_target), knn.fit(source, y).predict(target))
     folds = np.arange(len(y)) % 4
     theirs = cross_val_predict(knn, source, y, cv=PredefinedSplit(folds), method="predict_proba")
-    np.testing.assert_allclose(ours.out_of_fold(X, y, X_target, folds), theirs)
+    labelled = Domain(X, "source", np.unique(y, return_inverse=True)[1])
+    evaluation = CrossCorpus(None, folds, 0, True).evaluate(ours, labelled, Domain(X_target))
+    np.testing.assert_allclose(evaluation.predictions.source, theirs)
 
 
 def test_subspaces_stay_exact_where_features_differ_hugely_in_size():

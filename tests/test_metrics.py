@@ -50,7 +50,10 @@ def test_each_rule_on_a_worked_case():
         {"score": score, "circular/uar": place == 4, "target/uar": place == 7}
         for place, score in enumerate(scores)
     ]
-    picks = {name: rule(trials, lambda at: np.eye(2)[answers[at]]) for name, rule in RULES.items()}
+    picks = {
+        name: rule([trial[rule.ranks_by] for trial in trials], lambda at: np.eye(2)[answers[at]])
+        for name, rule in RULES.items()
+    }
     assert picks == {
         "source-cv": [1],  # of the two best, the simpler
         "circular": [4],

@@ -14,7 +14,7 @@ import dasuite
 from dasuite.api.output import OutputFolder
 from dasuite.corpora.simulate import simulate_pair
 from dasuite.exporting.units import far_columns
-from dasuite.methods.scaling import scaling_of
+from dasuite.steps.scale import scaling_of
 
 COMMANDS = {
     "scan": lambda to, **o: dasuite.scan("a", "{label}_{n}.csv", to, **o),

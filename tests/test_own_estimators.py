@@ -11,13 +11,8 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
 import dasuite
-from dasuite.methods.foreign import REGISTERED, Foreign
-
-
-@pytest.fixture(autouse=True)
-def _forgotten():
-    yield
-    REGISTERED.clear()
+from dasuite.methods import METHODS
+from dasuite.methods.user import UserMethod
 
 
 def test_skadas_a_plain_and_a_local_estimator_sweep_export_and_predict(skada):
@@ -65,7 +60,7 @@ def test_skadas_a_plain_and_a_local_estimator_sweep_export_and_predict(skada):
     dasuite.register("theirs", theirs.set_params(knn__n_neighbors=5))
     with pytest.raises(dasuite.InputError, match="the very estimator"):
         dasuite.predict("model", "target.csv", quiet=True)
-    REGISTERED.clear()
+    del METHODS["svm"]
     assert len(dasuite.show("test").optuna("svm").trials) == 2
 
 
@@ -77,7 +72,7 @@ def test_each_family_of_skadas_estimators_works(skada, name):
     source, target = small_pair(signal=3, shift=0.3)
     X, X_target = source.iloc[:, 4:].to_numpy(), target.iloc[:, 4:].to_numpy()
     base = LogisticRegression().set_fit_request(sample_weight=True)
-    model = Foreign(estimator=getattr(skada, name)(base)).fit(X, source["label"], X_target)
+    model = UserMethod(estimator=getattr(skada, name)(base)).fit(X, source["label"], X_target)
     assert model.score(X_target, target["label"]) > 0.8
     assert np.mean(model.predict(X, "source") == source["label"]) > 0.8
     assert model.transform(X, "source").shape == model.transform(X_target).shape

@@ -1,100 +1,136 @@
-"""The sampler, the memo and the workers."""
+"""Optuna's part, the cache, and the jobs."""
 
 import contextlib
 import functools
 import os
 
 import numpy as np
+import optuna
 import pytest
-from helpers import config_for, small_pair
+from helpers import config_for, planned, refusal, small_pair
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dasuite import SweepConfig
-from dasuite.console import Reporter
-from dasuite.memo import freeze, shared
-from dasuite.methods import SubspaceAlignment
+import dasuite
+from dasuite.cache import cached, derive_key
 from dasuite.records import Trial
-from dasuite.search import jobs
-from dasuite.search.plan import plan_sweep
-from dasuite.search.sampler import next_trials
-from dasuite.space import Choice, Range, Space
+from dasuite.samplers import SAMPLERS
+from dasuite.search import trials as trial_jobs
+from dasuite.search.sampler import Search
+from dasuite.space import list_values
 from dasuite.workers import WorkerDied, Workers
 from dasuite.workers.handles import ROLE
 from dasuite.workers.pool import Pool
 
 
-def space_of(**values):
-    parameters = SubspaceAlignment.parameters
-    return Space(parameters, {p.name: p.default for p in parameters} | values).applicable()
+def study_of(n_trials=300, sampler=None, **params):
+    tables = small_pair(160)
+    wide = [table.join(table.iloc[:, 4:].pow(2).add_suffix(" squared")) for table in tables]
+    study = {"method": "sa", "trials": n_trials, "sampler": sampler, "params": params}
+    [(plan, _)] = planned(config_for(*wide, studies=[study]))
+    return plan.study
 
 
-def search(space, budget, done=(), at_once=None):
-    done = list(done)
-    while batch := next_trials(space, budget, 0, done):
-        for trial in batch[::-1][:at_once]:
-            trial.metrics["score"] = -abs(trial.point["dim"] - 70) - abs(
-                trial.point.get("k", 0) - 9
-            )
-            done.append(trial)
+def search(study, recorded=(), at_once=None):
+    """Run a study on a made-up score. With `at_once`, it is restarted after so many trials."""
+    done, searcher = list(recorded), Search(study, recorded)
+    while batch := searcher.ask(32):
+        for params in batch[::-1][:at_once]:
+            score = -abs(params["dim"] - 20) - abs(params.get("k", 0) - 9)
+            done.append(Trial(params=params, metrics={"score": score}))
+            searcher.tell(done[-1])
+        searcher = Search(study, done) if at_once else searcher
     return done
 
 
 def points(trials):
-    return sorted(tuple(map(str, trial.point.values())) for trial in trials)
+    return sorted(tuple(map(str, trial.params.values())) for trial in trials)
 
 
 def test_a_space_that_fits_the_budget_is_run_whole_and_once():
-    space = space_of(dim=Range(1, 3), k=Choice((1, 5)), classifier=Choice(("knn", "svm")))
-    assert space.size == len(set(points(search(space, 300)))) == 3 * (2 + 5)
+    study = study_of(dim=range(1, 4), k=[1, 5], classifier=["knn", "svm"])
+    trials = search(study)
+    assert study.space.size == len(trials) == len(set(points(trials))) == 3 * (2 + 5)
+
+
+def test_optuna_is_asked_for_and_told_every_trial_of_a_grid_in_a_shuffled_order(monkeypatch):
+    told = []
+
+    def tell(study, trial, value, state, real=optuna.Study.tell):
+        told.append((trial.params["dim"], trial.params["k"], value))
+        return real(study, trial, value, state)
+
+    monkeypatch.setattr(optuna.Study, "tell", tell)
+    studies = [{"method": "sa", "params": {"dim": [1, 2, 3], "k": range(1, 25)}}]
+    table = dasuite.sweep(config_for(studies=studies), workers=0, quiet=True).trials
+    assert sorted(told) == sorted(table[["dim", "k", "score"]].itertuples(index=False, name=None))
+    dims, ks, _ = zip(*told[:32], strict=True)
+    assert min(np.bincount(dims)[1:]) >= 6
+    assert np.mean(ks) == pytest.approx(12.5, abs=3)
 
 
 @settings(max_examples=5)
 @given(st.integers(20, 35))
 def test_tpe_never_repeats_a_point_even_in_a_nearly_full_space(budget):
-    space = space_of(dim=Range(1, 12, 2), k=Range(1, 6))
-    trials = search(space, budget)
+    study = study_of(budget, dim=range(1, 12, 2), k=range(1, 7))
+    trials = search(study)
     assert len(trials) == len(set(points(trials))) == budget
-    assert all(trial.point in space for trial in trials)
+    assert all(trial.params in study.space for trial in trials)
 
 
-def test_tpe_homes_in_and_goes_the_same_way_when_cut_short_or_extended():
-    space = space_of(dim=Range(1, 100))
-    whole = search(space, 48)
+def test_tpe_homes_in_and_is_extended_as_if_it_had_not_stopped():
+    whole = search(study_of(48, dim=range(1, 29)))
     scores = [trial.metrics["score"] for trial in whole]
-    assert np.mean(scores[-16:]) > np.mean(scores[:8]) + 10
-    assert points(search(space, 48, at_once=3)) == points(whole)
-    assert points(search(space, 48, search(space, 20))) == points(whole)
+    assert np.mean(scores[-16:]) > np.mean(scores[:8]) + 5
+    shorter = search(study_of(20, dim=range(1, 29)))
+    assert points(search(study_of(48, dim=range(1, 29)), shorter)) == points(whole)
 
 
-def test_a_vast_or_endless_space_is_sampled():
-    vast = space_of(dim=Range(1, 10**6), k=Range(1, 10**6))
-    mixed = space_of(classifier=Choice(("knn", "svm")), C=Range(0.01, 10.0, log=True))
-    for space in (vast, mixed):
-        trials = search(space, 20)
-        assert len(trials) == 20
-        assert all(t.point in space and ("k" in t.point) != ("C" in t.point) for t in trials)
+@pytest.mark.parametrize("sampler", SAMPLERS)
+def test_every_sampler_repeats_nothing_and_resumes_on_the_same_way(sampler):
+    study = study_of(60, sampler, dim=range(1, 9), k=range(1, 7), classifier=["knn", "svm"])
+    whole = search(study)
+    assert study.sampler == sampler
+    assert len(set(points(whole))) == len(whole) == 60
+    assert all(t.params in study.space and ("k" in t.params) != ("C" in t.params) for t in whole)
+    assert points(search(study, at_once=7)) == points(whole)
 
 
-def test_only_frozen_arrays_are_memoised():
+def test_a_sampler_is_named_as_optuna_names_it_and_must_suit_the_study():
+    assert study_of(5, "NSGAIISampler").sampler == "nsga-ii"
+    endless = {"classifier": "svm", "C": {"low": 0.01, "high": 10, "log": True}}
+    assert len(search(study_of(20, **endless))) == 20
+    studies = [{"method": "sa", "sampler": "grid", "params": endless}]
+    assert "grid lists the space" in refusal(config_for(studies=studies))
+    within = config_for(studies=[{"method": "sa", "trials": 5}]) | {"target": "source.csv"}
+    assert planned(within)[0][0].study.sampler == "random"
+    within["studies"][0]["sampler"] = "tpe"
+    assert "steered by the labels that test its result" in refusal(within)
+
+
+def test_a_step_that_decimals_cannot_spell_stays_inside_its_range():
+    thirds = {"classifier": "svm", "dim": 2, "C": {"low": 1, "high": 2, "step": 1 / 3}}
+    values = list(list_values(study_of(**thirds).space.searched["C"]))
+    assert values == pytest.approx([1, 4 / 3, 5 / 3, 2])
+    assert [len(search(study_of(n, **thirds))) for n in (3, 4)] == [3, 4]
+
+
+def test_only_what_has_a_key_is_cached():
     calls = []
 
-    @shared
-    def doubled(array):
-        calls.append(1)
-        return 2 * array
+    def doubled(key, array):
+        return cached(derive_key("doubled", key), lambda: calls.append(key) or 2 * array)
 
-    loose = np.ones(3)
-    doubled(loose)
-    loose += 1
-    assert doubled(loose).tolist() == [4, 4, 4]
-    assert doubled(doubled(freeze(loose))) is doubled(doubled(freeze(loose.copy())))
-    assert len(calls) == 4
+    assert doubled("a", np.ones(3)) is doubled("a", np.ones(3))
+    assert [doubled(None, np.full(1, n)).item() for n in (1, 2)] == [2, 4]
+    assert calls == ["a", None, None]
+    with pytest.raises(ValueError, match="read-only"):
+        doubled("a", np.ones(3))[0] = 5
 
 
 def test_trials_share_one_svd_a_corpus_and_one_tsne_a_dimension(monkeypatch):
     calls = []
-    for module, name in ((np.linalg, "eigh"), (jobs, "embed")):
+    for module, name in ((np.linalg, "eigh"), (trial_jobs, "embed")):
 
         def counting(*args, real=getattr(module, name), name=name):  # noqa: B008
             calls.append((name, args[0].shape[1]))
@@ -102,12 +138,7 @@ def test_trials_share_one_svd_a_corpus_and_one_tsne_a_dimension(monkeypatch):
 
         monkeypatch.setattr(module, name, counting)
 
-    with Workers(1) as workers:
-        config = SweepConfig.load(config_for(*small_pair(seed=77)))
-        [plan] = plan_sweep(config, workers, Reporter(quiet=True))
-        trials = [Trial(point=point) for point in plan.space]
-        outcomes = jobs.run_trials(plan.study, plan.problem, workers.share(plan.truth), trials)
-    assert [outcome.trial.error for outcome in outcomes] == [None] * 6
+    assert dasuite.sweep(config_for(), workers=0, quiet=True).studies["trials"][0] == 6
     assert [calls.count(call) for call in [("eigh", 14), ("embed", 2), ("embed", 3)]] == [2, 1, 1]
 
 

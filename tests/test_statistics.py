@@ -5,24 +5,24 @@ from helpers import config_for, small_pair
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
-from sklearn import config_context
 from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.weightstats import ttest_ind
 
 from dasuite import SweepConfig
 from dasuite.console import Reporter
+from dasuite.domain import Domain
 from dasuite.evaluation import statistics
 from dasuite.evaluation.assessment import assess
 from dasuite.evaluation.confounds import predict_from_column
 from dasuite.evaluation.folds import assign_folds
 from dasuite.evaluation.metrics import uar
-from dasuite.evaluation.predictions import Annotations, GroundTruth, Predictions
+from dasuite.evaluation.predictions import Annotations, GroundTruth
 from dasuite.evaluation.selection import RULES
 from dasuite.evaluation.transfer import compare_cues
-from dasuite.memo import freeze
 from dasuite.methods import SubspaceAlignment
-from dasuite.search.plan import plan_sweep
+from dasuite.planning.plan import plan_sweep
+from dasuite.protocols import CrossCorpus
 from dasuite.workers import Workers
 
 SPEAKERS = np.arange(96) // 4
@@ -109,17 +109,18 @@ def test_on_noise_the_default_pick_is_at_chance_and_each_test_rejects_one_time_i
     for seed in range(400):
         rng = np.random.default_rng(seed)
         (X, source), (X_target, target) = (noise_with_speaker_effects(rng, n) for n in "st")
-        X, y, X_target = freeze(X), freeze(source.codes), freeze(X_target)
-        folds = freeze(assign_folds(y, source.speakers, "ab", 3, seed))
+        folds = assign_folds(source.codes, source.speakers, "ab", 3, seed)
         truth = GroundTruth(classes=["a", "b"], positive=0, source=source, target=target, folds=[])
-        with config_context(assume_finite=True):
-            models = [SubspaceAlignment(dim=d, k=k) for d in (1, 3, 6, 9) for k in (15, 7, 1)]
-            folded = [m.fit(X, y, X_target).out_of_fold(X, y, X_target, folds) for m in models]
-            scores = [{"score": uar(y, own.argmax(axis=1))} for own in folded]
-            [place] = rule(scores, lambda at, m=models, T=X_target: m[at].predict_proba(T))
-            plain = models[place].unadapted().fit(X, y, X_target)
-        baselines = (plain.predict_proba(X_target, domain) for domain in ("source", "target"))
-        predictions = Predictions(folded[place], models[place].predict_proba(X_target), *baselines)
+        domains = (
+            Domain(X, "source", source.codes, key=("s", seed)),
+            Domain(X_target, key=("t", seed)),
+        )
+        protocol = CrossCorpus(source, folds, seed, has_choice=True)
+        models = [SubspaceAlignment(dim=d, k=k) for d in (1, 3, 6, 9) for k in (15, 7, 1)]
+        trials = [protocol.evaluate(model, *domains).predictions for model in models]
+        scores = [uar(source.codes, trial.source.argmax(axis=1)) for trial in trials]
+        [picked] = rule(scores, lambda index, trials=trials: trials[index].target)
+        predictions = trials[picked]
         metrics = predictions.metrics(truth)
         found.append(metrics | assess(truth, predictions, metrics, seed).p_values)
     table = pd.DataFrame(found)
@@ -133,9 +134,9 @@ def test_on_noise_the_default_pick_is_at_chance_and_each_test_rejects_one_time_i
 def notices(source, target):
     studies = [{"method": "sa", "params": {"dim": 3, "k": 9}}]
     config = SweepConfig.load(config_for(source, target, studies=studies, positive="deceptive"))
-    with Workers(1) as workers:
+    with Workers(0) as workers:
         [plan] = plan_sweep(config, workers, Reporter(quiet=True))
-        predictions = plan.problem.fit(next(iter(plan.space))).predictions
+        predictions = plan.objective.evaluate(plan.study.space.grid()[0]).predictions
     return " ".join(assess(plan.truth, predictions, predictions.metrics(plan.truth), 0).notices)
 
 

@@ -34,7 +34,7 @@ from sklearn.preprocessing import scale
 import dasuite
 
 
-def sweep(config, workers=1):
+def sweep(config, workers=0):
     return dasuite.sweep(config, workers=workers, quiet=True)
 
 
@@ -144,7 +144,7 @@ def test_a_failed_trial_is_recorded_with_its_cause_and_the_rest_go_on():
 def test_the_same_corpus_runs_as_folds_scaled_by_the_training_folds():
     source = small_pair()[0]
     result = sweep(config_for(source, source, studies=[{"method": "knn", "params": {"k": 3}}]))
-    X, folds = source.iloc[:, 4:].to_numpy(), np.array(result.ledgers[0].truth.folds)
+    X, folds = source.iloc[:, 4:].to_numpy(), np.array(result.results[0].truth.folds)
     answers = artifact(result, result.trials["run_id"][0]).query("domain == 'target'")["prediction"]
     for fold in range(3):
         training, held = X[folds != fold], X[folds == fold]

@@ -1,6 +1,6 @@
 """Using what a sweep has stored."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, overload
 
@@ -14,8 +14,8 @@ from dasuite.workers import Workers
 if TYPE_CHECKING:
     import pandas as pd
 
-    from dasuite.results import SweepResult
-    from dasuite.search.ledger import Ledger
+    from dasuite.results.study import StudyResult
+    from dasuite.results.sweep import SweepResult
 
 
 @overload
@@ -42,13 +42,13 @@ def show(
         The sweep's results or, without a name, a table of the sweeps.
     """
     if name is None:
-        from dasuite.results import list_sweeps
+        from dasuite.results.sweep import list_sweeps
         from dasuite.tracking.store import Store
 
         return list_sweeps(Store())
-    result = _open(name, select)
-    _score_for_rule(result, result.ledgers, Reporter(quiet))
-    return result
+    sweep = _open(name, select)
+    _score_for_rule(sweep, sweep.results, Reporter(quiet))
+    return sweep
 
 
 def ui(port: int | None = None, *, browser: bool = True) -> None:
@@ -61,8 +61,10 @@ def ui(port: int | None = None, *, browser: bool = True) -> None:
     browser : bool
         Open the link in a browser, besides printing it.
     """
+    import threading
     import webbrowser
 
+    from dasuite.results.refresh import follow_deletions
     from dasuite.tracking.links import Links
     from dasuite.tracking.server import Server
     from dasuite.tracking.store import Store
@@ -80,6 +82,7 @@ def ui(port: int | None = None, *, browser: bool = True) -> None:
             webbrowser.open(link)
         if server:
             Reporter().say("The UI is running. Press Ctrl-C to stop it.")
+            threading.Thread(target=follow_deletions, args=[store], daemon=True).start()
             server.wait()
 
 
@@ -116,16 +119,16 @@ def report(
         from dasuite.reporting.scores import rule_of
         from dasuite.reporting.write import PAGE, report_files
 
-        result, reporter = _open(name, select), Reporter(quiet)
-        command, inputs = _command("report", result), _inputs(result, force)
+        sweep, reporter = _open(name, select), Reporter(quiet)
+        command, inputs = _command("report", sweep), _inputs(sweep, force)
         folder = OutputFolder(Path(output), [PAGE], command, inputs, force)
-        _score_for_rule(result, result.ledgers, reporter)
-        files = report_files(result, pool, reporter)
+        _score_for_rule(sweep, sweep.results, reporter)
+        files = report_files(sweep, pool, reporter)
     with folder.writing() as draft:
         for path, content in files.items():
             (draft / path).parent.mkdir(exist_ok=True)
             (draft / path).write_bytes(content)
-    result.store.log_report(result.experiment_id, rule_of(result), files)
+    sweep.store.log_report(sweep.experiment_id, rule_of(sweep), files)
     return Path(output, PAGE)
 
 
@@ -166,40 +169,39 @@ def export(
     SweepConfig or None
         The config, or None where only `optuna` is asked for, since that needs no pick.
     """
-    from dasuite.search.best import exported_config, exported_yaml, summary
+    from dasuite.results.best import exported_config, exported_yaml
 
-    result, reporter = _open(name, select), Reporter(quiet)
-    named = None if study is None else result.find(str(study))
-    ledgers = [named] if named else result.ledgers
-    config_file, model_folder, optuna_file = _export_outputs(result, output, model, optuna, force)
+    sweep, reporter = _open(name, select), Reporter(quiet)
+    named = None if study is None else sweep.find(str(study))
+    results = [named] if named else sweep.results
+    config_file, model_folder, optuna_file = _export_outputs(sweep, output, model, optuna, force)
     config = None
     if config_file or model_folder or not optuna_file:
-        if named or result.comparable():
-            _score_for_rule(result, ledgers, reporter)
-        ledger = named or result.best()
-        pick = ledger.pick(result.rule(ledger))
-        config = exported_config(ledger.study, pick)
-        reporter.say(summary(ledger.study, pick))
+        if named or sweep.comparable():
+            _score_for_rule(sweep, results, reporter)
+        result = results[0] if named else sweep.best()
+        pick = result.pick(sweep.rule(result))
+        config, about = exported_config(sweep.name, result.study, pick), sweep.about(result)
+        reporter.say(about)
     if model_folder:
-        from dasuite.exporting.fit import fit_model, save_model
+        from dasuite.exporting.fit import save_model
         from dasuite.search.refit import plan_again
 
         with Workers(None) as pool:
-            plan = plan_again(ledger, pool, reporter)
-            fitted = fit_model(plan, pick, summary(ledger.study, pick), pool)
-        with model_folder.writing() as draft:
-            save_model(fitted, draft)
+            plan = plan_again(result.study, pool, reporter)
+            with model_folder.writing() as draft:
+                save_model(plan, pick, about, pool, draft)
         reporter.say(f"Wrote the model to {model}.")
-    if config_file:
+    if config_file and config:
         with config_file.writing() as draft:
-            draft.write_bytes(exported_yaml(ledger.study, pick, config_file.path.parent).encode())
+            draft.write_bytes(exported_yaml(config, about, config_file.path.parent).encode())
         reporter.say(f"Wrote {output}.")
     if optuna_file:
         from dasuite.exporting.dashboard import dashboard_command, write_studies
 
         with optuna_file.writing() as draft:
-            write_studies(ledgers, draft)
-        studies = counted(len(ledgers), "study", "studies")
+            write_studies(results, draft)
+        studies = counted(len(results), "study", "studies")
         reporter.say(f"Wrote {studies}: {dashboard_command(optuna_file.path)}")
     return config
 
@@ -256,7 +258,7 @@ def predict(
 
 
 def _export_outputs(
-    result: "SweepResult",
+    sweep: "SweepResult",
     config: str | Path | None,
     model: str | Path | None,
     optuna: str | Path | None,
@@ -265,7 +267,7 @@ def _export_outputs(
     """Check all three of an export's outputs, before any is written."""
     from dasuite.exporting.fit import model_files
 
-    inputs, names = _inputs(result, force), model_files()
+    inputs, names = _inputs(sweep, force), model_files()
     paths = [Path(file).resolve() for file in (config, optuna) if file]
     files = list(paths)
     if model:
@@ -277,40 +279,51 @@ def _export_outputs(
         if sum(path.is_relative_to(file) for path in paths) > 1:
             raise InputError(f"{file}: two of the outputs need this path. Give each its own.")
     return (
-        OutputFile(config, _command("config", result), inputs, force) if config else None,
-        OutputFolder(Path(model), names, _command("model", result), inputs, force)
+        OutputFile(config, _command("config", sweep), inputs, force) if config else None,
+        OutputFolder(Path(model), names, _command("model", sweep), inputs, force)
         if model
         else None,
-        OutputFile(optuna, _command("optuna", result), inputs, force) if optuna else None,
+        OutputFile(optuna, _command("optuna", sweep), inputs, force) if optuna else None,
     )
 
 
-def _command(kind: str, result: "SweepResult") -> list[str | Path]:
+def _command(kind: str, sweep: "SweepResult") -> list[str | Path]:
     """One sweep's outputs are not another's to replace."""
-    location = result.store.location
-    return [kind, result.name, location.database or str(location)]
+    location = sweep.store.location
+    return [kind, sweep.name, location.database or str(location)]
 
 
-def _inputs(result: "SweepResult", force: bool) -> list[Path]:
-    ledgers = [*result.ledgers, *result.earlier]
-    tables = [table for ledger in ledgers for table in ledger.config.tables]
-    sweep_files = [Path(ledger.study.sweep_file) for ledger in ledgers if ledger.study.sweep_file]
+def _inputs(sweep: "SweepResult", force: bool) -> list[Path]:
+    from dasuite.results.study import read_study
+
+    studies = [result.study for result in sweep.results]
+    for run in sweep.earlier:
+        with suppress(InputError):
+            studies.append(read_study(sweep.store, run))
+    tables = [table for study in studies for table in SweepConfig.load(study.config).tables]
+    sweep_files = [Path(study.sweep_file) for study in studies if study.sweep_file]
     return [*tables, *sweep_files, *recordings_at_risk(tables, force)]
 
 
 def _open(name: str, select: str | None) -> "SweepResult":
     from dasuite.evaluation.selection import rule_named
-    from dasuite.results import SweepResult
+    from dasuite.results.refresh import refresh_pages
+    from dasuite.results.sweep import SweepResult
     from dasuite.tracking.store import Store
 
-    rule = rule_named(select) if select else None
-    return SweepResult(Store(), name, rule)
+    sweep = SweepResult(Store(), name, rule_named(select) if select else None)
+    refresh_pages(sweep)
+    return sweep
 
 
-def _score_for_rule(result: "SweepResult", ledgers: list["Ledger"], reporter: Reporter) -> None:
-    if unscored := [
-        each for each in ledgers if result.rule(each) == "circular" and not result.pick(each)
-    ]:
-        from dasuite.search.refit import add_circular_scores
+def _score_for_rule(sweep: "SweepResult", results: list["StudyResult"], reporter: Reporter) -> None:
+    """Replace each of `results` that lacks the circular scores which its rule needs."""
+    for index, result in enumerate(results):
+        if result.lacks_circular_scores(rule := sweep.rule(result)):
+            from dasuite.search.circular import with_circular_scores
+            from dasuite.search.refit import plan_again
 
-        add_circular_scores(unscored, reporter)
+            reporter.say(f"Adapting back, for {result.study.name}.")
+            with Workers() as pool:
+                plan = plan_again(result.study, pool, reporter)
+                results[index] = with_circular_scores(result, plan, rule, pool)

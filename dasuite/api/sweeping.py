@@ -16,7 +16,7 @@ from dasuite.workers import Workers
 if TYPE_CHECKING:
     import pandas as pd
 
-    from dasuite.results import SweepResult
+    from dasuite.results.sweep import SweepResult
 
 Config = str | Path | Mapping[str, Any] | SweepConfig
 
@@ -47,19 +47,32 @@ def sweep(
     dry_run: bool = False,
     quiet: bool = False,
 ) -> "SweepResult | pd.DataFrame":
-    """Run or resume a sweep, given as a file, a dict of the same shape, or a `SweepConfig`.
+    """Run a sweep, or add the trials that it still lacks.
 
-    With `dry_run`, check and extract everything, record nothing, and return the planned studies.
+    Parameters
+    ----------
+    config : str, Path, dict or SweepConfig
+        A sweep file, or what it would hold.
+    workers : int, optional
+        The number of processes, by default one for each core. With 0, trials run in this process.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers are used instead.
+    dry_run : bool
+        Check and extract everything, and record nothing.
+    quiet : bool
+        Print nothing.
+
+    Returns
+    -------
+    SweepResult or pandas.DataFrame
+        The results or, for a dry run, a table of the planned studies.
     """
     loaded, reporter = SweepConfig.load(config), Reporter(quiet)
-    from dasuite.search.outline import check_studies
-
-    check_studies(loaded)  # before the workers and the imports that take seconds
     with Workers(workers, scheduler) as pool:
         if not dry_run:
-            pool.warm_up("dasuite.search.jobs")
-        from dasuite.search.plan import plan_sweep
-        from dasuite.search.preview import corpus_lines, plan_table
+            pool.warm_up("dasuite.search.trials")
+        from dasuite.planning.plan import plan_sweep
+        from dasuite.planning.preview import corpus_lines, plan_table
 
         plans = plan_sweep(loaded, pool, reporter)
         for line in corpus_lines(plans) if dry_run else ():
@@ -68,14 +81,15 @@ def sweep(
             reporter.say(notice)
         if dry_run:
             return plan_table(plans)
-        pool.warm_up("dasuite.search.jobs", sum(plan.trials for plan in plans))
-        from dasuite.results import SweepResult
+        for module in ("dasuite.search.trials", "dasuite.plots.tsne"):
+            pool.warm_up(module, sum(plan.study.n_trials for plan in plans))
+        from dasuite.results.sweep import SweepResult
         from dasuite.search.driver import run_sweep
         from dasuite.tracking.store import Store
 
         store = Store(create=True)
-        run_sweep(loaded, plans, store, pool, reporter)
-    return SweepResult(store, loaded.name)
+        name = run_sweep(loaded, plans, store, pool, reporter)
+    return SweepResult(store, name)
 
 
 def demo(folder: str | Path = "demo", *, force: bool = False, quiet: bool = False) -> "SweepResult":
@@ -111,20 +125,41 @@ def demo(folder: str | Path = "demo", *, force: bool = False, quiet: bool = Fals
 
 
 def register(name: str, estimator: Any) -> None:
-    """Let this process's sweeps name a scikit-learn classifier, or one of skada's, as a method."""
-    from dasuite.methods import METHODS
-    from dasuite.methods.foreign import REGISTERED, Registered
+    """Let this process's sweeps name your estimator as a method.
 
-    if find_name(name, METHODS) or not re.fullmatch(r"[\w-]+", name):
+    Parameters
+    ----------
+    name : str
+        Letters, digits, - and _.
+    estimator : estimator instance
+        A scikit-learn classifier or pipeline, one of skada's, or a `dasuite.methods.Method`.
+    """
+    from sklearn import clone
+
+    from dasuite.methods import BUILT_IN, METHODS, LateFusion, Method
+    from dasuite.methods.user import UserMethod
+
+    if find_name(name, BUILT_IN) or not re.fullmatch(r"[\w-]+", name):
         raise InputError(f"{name!r} is taken, or has more than letters, digits, - and _.")
     needed = ("get_params", "set_params", "fit", "predict")
-    if isinstance(estimator, type) or not all(hasattr(estimator, own) for own in needed):
+    if isinstance(estimator, type) or not all(hasattr(estimator, method) for method in needed):
         raise InputError(f"{name}: expected an instance with {listing(needed)}; got {estimator!r}.")
-    REGISTERED[name] = Registered.of(estimator)
+    # One of our own classes with other settings is an estimator like any other.
+    is_new_method = isinstance(estimator, Method) and type(estimator) not in (
+        LateFusion,
+        *(type(METHODS[known]) for known in BUILT_IN),
+    )
+    METHODS[name] = clone(estimator) if is_new_method else UserMethod(estimator=clone(estimator))
 
 
 def schema() -> dict[str, Any]:
-    """The JSON Schema of sweep files."""
-    from dasuite.search.schema import sweep_schema
+    """Describe sweep files to an editor.
+
+    Returns
+    -------
+    dict
+        Their JSON Schema.
+    """
+    from dasuite.planning.schema import sweep_schema
 
     return sweep_schema()

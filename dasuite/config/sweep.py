@@ -40,6 +40,17 @@ class StudySpec(Model):
     trials: int | None = Field(default=None, ge=1, le=100_000)
     params: dict[str, Any] = Field(default_factory=dict)
     members: list[dict[str, Any]] = Field(default_factory=list)
+    sampler: str | None = None
+
+    @field_validator("params")
+    @classmethod
+    def _ranges_as_in_a_file(cls, params: dict[str, Any]) -> dict[str, Any]:
+        return {
+            name: {"low": min(r[0], r[-1]), "high": max(r[0], r[-1]), "step": abs(r.step)}
+            if isinstance(r, range) and r
+            else r
+            for name, r in params.items()
+        }
 
 
 class SweepConfig(Model):
@@ -111,6 +122,11 @@ class SweepConfig(Model):
     def file(self) -> Path | None:
         return self._document.path if self._document else None
 
+    @property
+    def is_named_after_file(self) -> bool:
+        given = self._document.data().items() if self._document else [("name", self.name)]
+        return not any(key.lower() == "name" and value for key, value in given)
+
     def corpus_pairs(self) -> Iterator[tuple[CorpusSpec, CorpusSpec]]:
         """Every source with every target, itself included, and then the listed pairs."""
         yield from itertools.product(self.source, self.target)
@@ -163,6 +179,12 @@ def parts_of(view: str) -> list[str]:
 def portable(path: str) -> Path:
     """A path as typed on any system."""
     return Path(path.replace("\\", "/")).expanduser()
+
+
+def project_path(path: Path) -> Path:
+    """Relative where it is inside the current folder, which may then be moved."""
+    folder = Path.cwd().resolve()
+    return path.relative_to(folder) if path.is_relative_to(folder) else path
 
 
 def _single(items: list[Any]) -> Any:

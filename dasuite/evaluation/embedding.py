@@ -5,19 +5,22 @@ import io
 
 import numpy as np
 
+from dasuite.domain import Domain
 from dasuite.evaluation.predictions import GroundTruth
+from dasuite.steps.principal import principal_axes
 from dasuite.tables.write import csv_text, guard
 
-MOST_CLIPS = 400  # a corpus; more points than this only hide each other
+MOST_CLIPS = 400  # For each corpus. More points than this only hide each other.
 
 # For each domain, the rows that were embedded and their points.
 Embedding = dict[str, tuple[np.ndarray, np.ndarray]]
 
 
 def embed(source: np.ndarray, target: np.ndarray, truth: GroundTruth, seed: int) -> Embedding:
-    ours, theirs = (_stratified_sample(c.codes, seed) for c in (truth.source, truth.target))
-    points = _tsne(np.vstack([source[ours], target[theirs]]), seed)
-    return {"source": (ours, points[: len(ours)]), "target": (theirs, points[len(ours) :])}
+    in_source, in_target = (_stratified_sample(c.codes, seed) for c in (truth.source, truth.target))
+    points = _tsne(np.vstack([source[in_source], target[in_target]]), seed)
+    source_points, target_points = np.split(points, [len(in_source)])
+    return {"source": (in_source, source_points), "target": (in_target, target_points)}
 
 
 def embedding_file(embedding: Embedding, truth: GroundTruth) -> bytes:
@@ -34,9 +37,9 @@ def read_embedding(file: bytes, truth: GroundTruth) -> Embedding:
     embedding = {}
     for domain in ("source", "target"):
         row_of = {guard(clip): row for row, clip in enumerate(truth.annotations_of(domain).ids)}
-        own = [line for line in lines if line[0] == domain]
-        points = np.array([line[2:] for line in own], dtype=float)
-        embedding[domain] = np.array([row_of[line[1]] for line in own]), points
+        of_domain = [line for line in lines if line[0] == domain]
+        points = np.array([line[2:] for line in of_domain], dtype=float)
+        embedding[domain] = np.array([row_of[line[1]] for line in of_domain]), points
     return embedding
 
 
@@ -51,9 +54,7 @@ def _stratified_sample(labels: np.ndarray, seed: int) -> np.ndarray:
 def _tsne(rows: np.ndarray, seed: int) -> np.ndarray:
     from openTSNE import TSNE
 
-    from dasuite.methods.principal import principal_axes
-
-    axes = principal_axes(rows)
+    axes = principal_axes(Domain(rows))
     # The jitter gives a second direction to features that have only one.
     start = np.random.default_rng(seed).normal(scale=1e-6, size=(len(rows), 2))
     if not len(axes.variances):

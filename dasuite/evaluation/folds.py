@@ -4,43 +4,52 @@ import warnings
 from collections.abc import Sequence
 
 import numpy as np
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from dasuite.text import counted
 
 _ATTEMPTS = 20
 
 
-def assign_folds(
-    labels: np.ndarray, speakers: Sequence[str], classes: Sequence[str], count: int, seed: int
-) -> np.ndarray:
-    """Each clip's fold. No fold is empty, and every training set holds every class."""
-    # Numbered as they appear, so that renaming speakers changes no fold.
+def number_speakers(speakers: Sequence[str] | np.ndarray) -> np.ndarray:
+    """Speakers are numbered as they appear, so that renaming them changes no fold."""
     numbers: dict[str, int] = {}
-    groups = np.array([numbers.setdefault(speaker, len(numbers)) for speaker in speakers])
-    grouped = len(numbers) < len(groups)
-    unit = "speaker" if grouped else "clip"
-    if len(numbers) < count:
-        raise ValueError(f"{count} folds need {count} {unit}s, but it has {len(numbers)}.")
+    return np.array([numbers.setdefault(speaker, len(numbers)) for speaker in speakers])
+
+
+def split(y: np.ndarray, groups: np.ndarray, n_folds: int, seed: int) -> np.ndarray:
+    """Each row's fold. On very few rows, a fold may be empty or hold all of a class."""
+    from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+
+    is_grouped = len(set(groups)) < len(groups)
+    splitter = StratifiedGroupKFold if is_grouped else StratifiedKFold
+    splits = splitter(n_folds, shuffle=True, random_state=seed)
+    folds = np.empty(len(y), dtype=int)
+    with warnings.catch_warnings(action="ignore"):  # A class may be smaller than the fold count.
+        for fold, (_, rows) in enumerate(splits.split(y, y, groups if is_grouped else None)):
+            folds[rows] = fold
+    return folds
+
+
+def assign_folds(
+    y: np.ndarray, speakers: Sequence[str], classes: Sequence[str], n_folds: int, seed: int
+) -> np.ndarray:
+    """Each row's fold. No fold is empty, and every training set holds every class."""
+    groups = number_speakers(speakers)
+    n_groups = groups.max() + 1
+    unit = "speaker" if n_groups < len(groups) else "clip"
+    if n_groups < n_folds:
+        raise ValueError(f"{n_folds} folds need {n_folds} {unit}s, but it has {n_groups}.")
     for code, name in enumerate(classes):
-        if (held := len(set(groups[labels == code]))) < 2:
+        if (in_class := len(set(groups[y == code]))) < 2:
             raise ValueError(
-                f"the class {name!r} has {counted(held, unit)}, and needs two: one to learn from "
-                "and one to test on. Leave it out with `where`, or merge it with `labels`."
+                f"the class {name!r} has {counted(in_class, unit)}, and needs two: one to learn "
+                "from and one to test on. Leave it out with `where`, or merge it with `labels`."
             )
-    if np.bincount(labels).max() < count:
-        raise ValueError(f"no class has as many clips as there are folds ({count}).")
-    splitter = StratifiedGroupKFold if grouped else StratifiedKFold
+    if np.bincount(y).max() < n_folds:
+        raise ValueError(f"no class has as many clips as there are folds ({n_folds}).")
     for attempt in range(_ATTEMPTS):
-        folds = np.empty(len(labels), dtype=int)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", UserWarning)  # a class smaller than the fold count
-            splits = splitter(count, shuffle=True, random_state=seed + attempt)
-            for fold, (_, rows) in enumerate(
-                splits.split(labels, labels, groups if grouped else None)
-            ):
-                folds[rows] = fold
-        spread = all(len(set(folds[labels == code])) > 1 for code in range(len(classes)))
-        if spread and len(set(folds)) == count:
+        folds = split(y, groups, n_folds, seed + attempt)
+        is_spread = all(len(set(folds[y == code])) > 1 for code in range(len(classes)))
+        if is_spread and len(set(folds)) == n_folds:
             return folds
-    raise ValueError(f"its speakers cannot fill {count} folds with every class in training.")
+    raise ValueError(f"its speakers cannot fill {n_folds} folds with every class in training.")

@@ -2,25 +2,22 @@
 
 import numpy as np
 
-from dasuite.memo import shared
-
 _MOST_ROWS = 400
 
 
-@shared
 def mmd(source: np.ndarray, target: np.ndarray) -> float:
     """Maximum mean discrepancy, with a Gaussian kernel as wide as the median distance.
 
     It is the root of the unbiased estimate, from an even sample of a large corpus: 0 where the
     corpora look alike, and about 1 where they lie wholly apart.
     """
-    ours, theirs = (X[:: -(-len(X) // _MOST_ROWS)] for X in (source, target))
-    rows = np.vstack([ours, theirs])
+    X_source, X_target = (X[:: -(-len(X) // _MOST_ROWS)] for X in (source, target))
+    rows = np.vstack([X_source, X_target])
     rows -= rows.mean(axis=0)
     norms = np.vecdot(rows, rows)
     squares = np.maximum(norms[:, np.newaxis] + norms - 2 * rows @ rows.T, 0)
     kernel = np.exp(-squares / (np.median(squares) or 1.0))
     np.fill_diagonal(kernel, 0)
-    n, m = len(ours), len(theirs)
+    n, m = len(X_source), len(X_target)
     within = kernel[:n, :n].sum() / (n * (n - 1)) + kernel[n:, n:].sum() / (m * (m - 1))
     return float(np.sqrt(max(within - 2 * kernel[:n, n:].mean(), 0)))

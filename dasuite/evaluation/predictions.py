@@ -3,14 +3,16 @@
 import csv
 import io
 from collections.abc import Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, Field
 
+from dasuite.cache import cached
+from dasuite.digests import fingerprint
 from dasuite.evaluation import metrics
-from dasuite.memo import fingerprint
+from dasuite.steps.average import average
 from dasuite.tables.write import csv_text
 
 # Each file, and the predictions that it holds.
@@ -45,15 +47,11 @@ class GroundTruth(BaseModel):
     def digest(self) -> str:
         return fingerprint(self.model_dump_json())
 
-    def __repr__(self) -> str:
-        """Short but whole, since the memo knows an argument by it."""
-        return f"<GroundTruth {self.digest}>"
-
-    def __hash__(self) -> int:
-        return hash(self.digest)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, GroundTruth) and self.digest == other.digest
+    @property
+    def identity(self) -> str:
+        """Names all that a trial's record depends on. Metadata can change without a new study."""
+        rows = [[side.ids, side.speakers, side.labels] for side in (self.source, self.target)]
+        return fingerprint(self.classes, self.positive, rows, self.folds)
 
     def annotations_of(self, part: str) -> Annotations:
         return self.source if part == "source" else self.target
@@ -69,7 +67,7 @@ class Predictions(NamedTuple):
 
     @classmethod
     def mean(cls, members: Sequence["Predictions"]) -> "Predictions":
-        return cls(*(mean_probabilities(parts) for parts in zip(*members, strict=True)))
+        return cls(*(average(parts) for parts in zip(*members, strict=True)))
 
     def metrics(self, truth: GroundTruth) -> dict[str, float]:
         found = {
@@ -97,21 +95,16 @@ def _lines(truth: GroundTruth, part: str, probabilities: np.ndarray) -> str:
     distinct, places = np.unique(probabilities, return_inverse=True)
     shares = np.array([f",{value}" for value in distinct.tolist()], dtype=object)
     answers = np.array([csv_text([["", name]])[:-1] for name in truth.classes], dtype=object)
-    pieces = [_about(truth, part), answers[probabilities.argmax(axis=1)], shares[places]]
+    about = cached(("row headings", truth.digest, part), lambda: _row_headings(truth, part))
+    pieces = [about, answers[probabilities.argmax(axis=1)], shares[places]]
     return "".join(np.column_stack([*pieces, np.full(len(places), "\n")]).ravel().tolist())
 
 
-@lru_cache(maxsize=8)
-def _about(truth: GroundTruth, part: str) -> np.ndarray:
+def _row_headings(truth: GroundTruth, part: str) -> np.ndarray:
     clips, names = truth.annotations_of(part), [*truth.classes, ""]
     rows = zip(clips.ids, clips.speakers, clips.labels, strict=True)
     lines = (csv_text([[part, clip, speaker, names[label]]]) for clip, speaker, label in rows)
     return np.array([line[:-1] for line in lines], dtype=object)
-
-
-def mean_probabilities(members: Sequence[np.ndarray]) -> np.ndarray:
-    """Rounded, so that a tie between classes falls the same way in any order of members."""
-    return np.mean(members, axis=0).round(12)
 
 
 def prediction_columns(classes: Sequence[str]) -> list[str]:

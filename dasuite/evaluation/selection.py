@@ -1,56 +1,50 @@
-"""Selection rules. Each takes a study's trials, simplest model first, and returns its choice."""
+"""Selection rules: which of a study's recorded trials to pick."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from dasuite.errors import InputError
+from dasuite.steps.average import average
 from dasuite.text import find_name, unknown
 
 CIRCULAR = "circular/uar"
 
-
-@dataclass(frozen=True)
-class Candidate:
-    """A trial as a rule sees it: the one metric that the rule ranks by, and its target answers."""
-
-    place: int
-    merit: float
-    target_probabilities: Callable[[], np.ndarray]
+# Gives the target probabilities of the trial with this index.
+TargetProbabilities = Callable[[int], np.ndarray]
 
 
 @dataclass(frozen=True)
 class Rule:
+    """A rule sees the trials' order by the one metric `ranks_by`, and their target probabilities.
+
+    `choose` takes the trials' indices, best first, and returns those to average.
+    """
+
     ranks_by: str
-    choose: Callable[[list[Candidate]], list[Candidate]]
+    choose: Callable[[list[int], TargetProbabilities], list[int]]
 
-    def __call__(
-        self, metrics: Sequence[Mapping[str, float]], target: Callable[[int], np.ndarray]
-    ) -> list[int]:
-        """The places of the chosen trials. No metric but `ranks_by` reaches the rule."""
-        candidates = [
-            Candidate(place, round(own[self.ranks_by], 12), lambda place=place: target(place))  # type: ignore[misc]
-            for place, own in enumerate(metrics)
-        ]
-        ranked = sorted(candidates, key=lambda candidate: -candidate.merit)
-        return [candidate.place for candidate in self.choose(ranked)]
+    def __call__(self, scores: Sequence[float], probabilities: TargetProbabilities) -> list[int]:
+        """The trials come simplest first, and a tie keeps that order."""
+        ranked = sorted(range(len(scores)), key=lambda index: -round(scores[index], 12))
+        return self.choose(ranked, probabilities)
 
 
-def _best(ranked: list[Candidate]) -> list[Candidate]:
+def _best(ranked: list[int], _: TargetProbabilities) -> list[int]:
     return ranked[:1]
 
 
-def _top_quarter(ranked: list[Candidate]) -> list[Candidate]:
+def _top_quarter(ranked: list[int], _: TargetProbabilities) -> list[int]:
     return ranked[: math.ceil(len(ranked) / 4)]
 
 
-def _consensus(ranked: list[Candidate]) -> list[Candidate]:
-    quarter = _top_quarter(ranked)
-    answers = np.array([candidate.target_probabilities() for candidate in quarter])
-    agreed = answers.mean(axis=0).round(12).argmax(axis=1)
-    return [quarter[int((answers.argmax(axis=2) == agreed).sum(axis=1).argmax())]]
+def _consensus(ranked: list[int], probabilities: TargetProbabilities) -> list[int]:
+    quarter = _top_quarter(ranked, probabilities)
+    each = [probabilities(index) for index in quarter]
+    agreed = average(each).argmax(axis=1)
+    return [quarter[int((np.argmax(each, axis=2) == agreed).sum(axis=1).argmax())]]
 
 
 RULES = {

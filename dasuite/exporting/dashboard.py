@@ -7,14 +7,14 @@ from optuna.storages import BaseStorage, JournalStorage, RDBStorage
 from optuna.storages.journal import JournalFileBackend
 from sqlalchemy.pool import NullPool
 
-from dasuite.search.ledger import Ledger
-from dasuite.search.sampler import quiet_optuna, to_optuna
+from dasuite.results.optuna_study import optuna_study, quiet_optuna
+from dasuite.results.study import StudyResult
 from dasuite.tracking.location import sqlite_uri
 
 _SQLITE = (".db", ".sqlite", ".sqlite3")
 
 
-def write_studies(ledgers: Sequence[Ledger], path: Path) -> None:
+def write_studies(results: Sequence[StudyResult], path: Path) -> None:
     """SQLite or a journal, by the file's ending."""
     with quiet_optuna():
         storage: BaseStorage = (
@@ -22,10 +22,8 @@ def write_studies(ledgers: Sequence[Ledger], path: Path) -> None:
             if path.suffix.lower() in _SQLITE
             else JournalStorage(JournalFileBackend(str(path)))
         )
-        for ledger in ledgers:
-            name = ledger.study.marked(ledger.study.name)
-            study = to_optuna(ledger.space, ledger.trials, study_name=name, storage=storage)
-            study.set_user_attr("objective", "source/uar")
+        for result in results:
+            optuna_study(result, storage)
 
 
 def dashboard_command(path: Path) -> str:

@@ -4,14 +4,14 @@ import tempfile
 from pathlib import Path
 
 import dasuite
-from dasuite.exporting.model import DATA_FOLDER, TARGET_SCALING, Card, Model
-from dasuite.methods import METHODS, Method
-from dasuite.methods.base import State, joined_states
-from dasuite.methods.scaling import scaling_of
+from dasuite.exporting.model import DATA_FOLDER, TARGET_SCALING, Card, write_model
+from dasuite.parameters import Params
+from dasuite.planning.objective import Objective
+from dasuite.planning.plan import PlannedStudy
 from dasuite.records import Pick
-from dasuite.search.plan import Plan
-from dasuite.search.problem import Problem
-from dasuite.space import Point
+from dasuite.steps.base import State
+from dasuite.steps.scale import scaling_of
+from dasuite.tracking.packaging import save_mlflow_model
 from dasuite.workers import Workers
 
 
@@ -25,29 +25,24 @@ def model_files() -> list[str]:
     ]
 
 
-def fit_model(plan: Plan, pick: Pick, about: str, workers: Workers) -> Model:
+def save_model(plan: PlannedStudy, pick: Pick, about: str, workers: Workers, folder: Path) -> None:
+    """Fit the pick on all rows, and write it into an empty folder."""
     card = Card(
         about=about,
-        members=[member.point for member in pick.members],
+        members=[member.params for member in pick.members],
         extraction=plan.extraction,
-        view=plan.view,
-        estimator=foreign.digest if (foreign := plan.problem.recipe.foreign) else None,
-        **plan.study.model_dump(include={"method", "late", "seed", "classes", "target"}),
+        view=plan.data.table.view,
+        **plan.study.model_dump(
+            include={"method", "revision", "fusion", "seed", "classes", "target"}
+        ),
     )
     # On a worker, so that the fit has the same threads, and so the same bits, as its trial had.
-    return Model(card, workers.run(_fitted_arrays, plan.problem, card.members))
-
-
-def _fitted_arrays(problem: Problem, points: list[Point]) -> State:
-    states = joined_states(problem.state(point) for point in points)
-    return states | {TARGET_SCALING: scaling_of(problem.arrays().target)}
-
-
-def save_model(model: Model, folder: Path) -> None:
-    """Write the model into an empty folder."""
-    from dasuite.tracking.packaging import save_mlflow_model
-
-    packages = METHODS.get(model.card.method, Method).packages
+    arrays = workers.run(_fitted_arrays, plan.objective, card.members)
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-        model.write(data := Path(scratch) / DATA_FOLDER.name)
-        save_mlflow_model(data, folder, packages, model.card.about)
+        write_model(card, arrays, data := Path(scratch) / DATA_FOLDER.name)
+        save_mlflow_model(data, folder, plan.objective.method.packages, about)
+
+
+def _fitted_arrays(objective: Objective, members: list[Params]) -> State:
+    _, target = objective.domains.get()
+    return objective.fit_members(members) | {TARGET_SCALING: scaling_of(target.columns)}

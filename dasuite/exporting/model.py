@@ -1,125 +1,141 @@
 """A fitted model as JSON and NumPy arrays. Loading one runs no code from its folder."""
 
+import json
 import zipfile
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field
 
+from dasuite import format_1
 from dasuite.config.extraction import Extraction
+from dasuite.digests import fingerprint
+from dasuite.domain import Domain
 from dasuite.errors import InputError
-from dasuite.evaluation.predictions import mean_probabilities, prediction_columns
-from dasuite.methods import METHODS, Framed, Method
-from dasuite.methods.base import State, state_at
-from dasuite.methods.foreign import REGISTERED
-from dasuite.methods.recipe import Recipe
-from dasuite.records import NOTICE
-from dasuite.space import Point
+from dasuite.evaluation.predictions import prediction_columns
+from dasuite.methods import METHODS, Framed
+from dasuite.methods.late_fusion import fused
+from dasuite.parameters import Params
+from dasuite.records import FORMAT, NOTICE
+from dasuite.steps import Average
+from dasuite.steps.base import State
 from dasuite.text import listing
 
-FORMAT = 1
 DATA_FOLDER = Path("data/dasuite")
 TARGET_SCALING = "target_scaling"
+_FAULTS = (OSError, EOFError, ValueError, LookupError, TypeError, AttributeError)
 
 
 class Card(BaseModel):
+    """What `model.json` says of a model. `arrays` is the fingerprint of `arrays.npz`."""
+
     format: int = FORMAT
     notice: str = NOTICE
     about: str
     method: str
-    late: bool
+    revision: str
+    fusion: str | None
     seed: int
-    members: list[Point]
+    members: list[Params] = Field(min_length=1)
     classes: list[str]
     target: str
     extraction: Extraction
     view: dict[str, list[str]]
-    estimator: str | None = None  # the digest of a user's own
+    arrays: str | None = None
 
 
-@dataclass(frozen=True)
+def write_model(card: Card, arrays: State, data: Path) -> None:
+    data.mkdir()
+    card = card.model_copy(update={"arrays": fingerprint(sorted(arrays.items()))})
+    (data / "model.json").write_text(card.model_dump_json(indent=1), encoding="utf-8")
+    np.savez(data / "arrays.npz", allow_pickle=False, **arrays)
+
+
 class Model:
-    card: Card
-    arrays: State
+    """The model in the folder `data`. `views` are those whose frames it reads."""
+
+    def __init__(self, data: Path) -> None:
+        self._data = data
+        with self._blaming_the_files():
+            self.card, self.arrays = card, arrays = _read(data)
+            self.columns = [column for columns in card.view.values() for column in columns]
+            self._widths = {view: len(columns) for view, columns in card.view.items()}
+            if arrays[TARGET_SCALING].shape != (2, len(set(self.columns))):
+                raise ValueError("its arrays are for other features than model.json lists")
+            if card.method not in METHODS or METHODS[card.method].revision != card.revision:
+                raise InputError(
+                    f"The model's method, {card.method!r}, is not one of dasuite's. In Python, "
+                    "first give `dasuite.register` the very estimator that it was exported with."
+                )
+            method = fused(METHODS[card.method], card.fusion, len(card.view))
+            known = {parameter.name: parameter for parameter in method.parameters(card.view)}
+            checked = [{k: known[k].parse_value(v) for k, v in m.items()} for m in card.members]
+            members = [method.with_params(params, card.view, card.seed) for params in checked]
+            self._pipeline = Average([m.pipeline(self._widths) for m in members]).restore(arrays)
+        self._frame_views = [set(member.frame_views()) for member in members]
+        self.views = sorted(set.union(*self._frame_views))
 
     @classmethod
     def load(cls, folder: Path) -> "Model":
         if not (folder / DATA_FOLDER).is_dir():
             raise InputError(f"{folder}: not a model written by `dasuite export --model`.")
-        return cls.read(folder / DATA_FOLDER)
-
-    @classmethod
-    def read(cls, data: Path) -> "Model":
-        try:
-            text = (data / "model.json").read_bytes()
-            if _Version.model_validate_json(text).format > FORMAT:
-                raise InputError(f"{data}: was exported by a newer dasuite.")
-            with np.load(data / "arrays.npz", allow_pickle=False) as arrays:
-                return cls(Card.model_validate_json(text), dict(arrays))
-        except InputError:
-            raise
-        except (OSError, EOFError, ValueError, ValidationError, zipfile.BadZipFile) as error:
-            raise InputError(f"{data}: the model is damaged: {error}") from error
-
-    def write(self, data: Path) -> None:
-        data.mkdir()
-        card = self.card.model_dump_json(indent=1, exclude_none=False)
-        (data / "model.json").write_text(card, encoding="utf-8")
-        np.savez(data / "arrays.npz", allow_pickle=False, **self.arrays)
-
-    @property
-    def columns(self) -> list[str]:
-        return [column for columns in self.card.view.values() for column in columns]
-
-    @cached_property
-    def estimators(self) -> list[Method]:
-        card = self.card
-        widths = {modality: len(columns) for modality, columns in card.view.items()}
-        foreign = REGISTERED.get(card.method)
-        if card.method not in METHODS and not (foreign and foreign.digest == card.estimator):
-            raise InputError(
-                f"The model's method, {card.method!r}, is not one of dasuite's. In Python, first "
-                "give `dasuite.register` the very estimator that it was exported with."
-            )
-        recipe = Recipe(card.method, widths, card.late, card.seed, foreign)
-        members = enumerate(card.members)
-        return [recipe.build(point).restore(state_at(self.arrays, at)) for at, point in members]
-
-    @property
-    def views(self) -> list[str]:
-        """Those whose frames it reads."""
-        return sorted({view for estimator in self.estimators for view in estimator.views})
+        return cls(folder / DATA_FOLDER)
 
     def predict(self, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
         """MLflow's way to `answers`: a column a feature, and one for each view of frames."""
-        framed = set.intersection(*(set(estimator.views) for estimator in self.estimators))
-        vectors = [c for name, own in self.card.view.items() if name not in framed for c in own]
-        if absent := [column for column in (*vectors, *self.views) if column not in model_input]:
+        framed = set.intersection(*self._frame_views)
+        needed = [c for view, names in self.card.view.items() if view not in framed for c in names]
+        if absent := [column for column in (*needed, *self.views) if column not in model_input]:
             raise InputError(f"The input lacks these features: {listing(absent, 5)}.")
         features = model_input.reindex(columns=self.columns, fill_value=0.0)
         return self.answers(features, {view: model_input[view] for view in self.views})
 
     def answers(self, features: pd.DataFrame, frames: Mapping[str, Iterable[Any]]) -> pd.DataFrame:
         """A prediction and a probability a class for each clip."""
-        rows: Any = np.array(features[self.columns], dtype=float, order="C")
-        rows = Framed.of(rows, **frames) if frames else rows
-        each = [estimator.predict_proba(rows) for estimator in self.estimators]
-        probabilities = each[0] if len(each) == 1 else mean_probabilities(each)
+        X: Any = np.array(features[self.columns], dtype=float, order="C")
+        if not np.isfinite(X).all():
+            raise InputError("The input has a feature that is blank or infinite.")
+        target = Domain(Framed.of(X, **frames) if frames else X, views=self._widths)
         answer, *names = prediction_columns(self.card.classes)
-        table = pd.DataFrame(probabilities, features.index, names)
+        with self._blaming_the_files():
+            probabilities = self._pipeline.predict_proba(target)
+            table = pd.DataFrame(probabilities, features.index, names)
+            if not np.allclose(probabilities.sum(axis=1), 1):
+                raise ValueError("its probabilities do not add up to 1")
         table.insert(0, answer, [self.card.classes[code] for code in probabilities.argmax(axis=1)])
         return table
 
+    @contextmanager
+    def _blaming_the_files(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError:
+            raise
+        except (*_FAULTS, zipfile.BadZipFile, zlib.error) as error:
+            raise InputError(
+                f"{self._data}: the model is damaged, or its files do not belong together "
+                f"({type(error).__name__}: {error}). Export it again."
+            ) from error
 
-class _Version(BaseModel):
-    format: int
+
+def _read(data: Path) -> tuple[Card, State]:
+    written = json.loads((data / "model.json").read_bytes())
+    if written["format"] > FORMAT:
+        raise InputError(f"{data}: was exported by a newer dasuite.")
+    with np.load(data / "arrays.npz", allow_pickle=False) as file:
+        arrays = dict(file)
+    if written["format"] == 1:
+        written, arrays = format_1.model(written, arrays)
+    elif written["arrays"] != fingerprint(sorted(arrays.items())):
+        raise ValueError("arrays.npz is not the one that model.json was written with")
+    return Card.model_validate(written), arrays
 
 
 def _load_pyfunc(data_path: str) -> Model:
     """MLflow's way in."""
-    return Model.read(Path(data_path))
+    return Model(Path(data_path))

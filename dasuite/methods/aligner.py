@@ -1,66 +1,59 @@
-"""Methods that align the corpora without labels and then classify."""
+"""Methods that scale, align the corpora without labels, and then classify."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from math import inf
+from typing import Annotated
 
-import numpy as np
+from optuna.distributions import IntDistribution
 
-from dasuite.methods.base import Domain, Method, Sizes, split
-from dasuite.methods.classifiers import CLASSIFIER_PARAMETERS, fit_classifier
-from dasuite.methods.scaling import SCALE
-from dasuite.space import Parameter
+from dasuite.methods.base import Method
+from dasuite.parameters import Parameter, choice
+from dasuite.space import Limits, Sizes
+from dasuite.steps import KNN, MarginClassifier, Pipeline, Scale, Step
+
+_CLASSIFIER = Parameter(options=("knn", "logistic", "svm"), shapes_features=False)
+_K = Parameter(
+    search=IntDistribution(1, 30),
+    bounds=(1, inf),
+    simpler="high",
+    when=("classifier", ("knn",)),
+    shapes_features=False,
+)
+_C = Parameter(
+    search=choice(0.01, 0.1, 1.0, 10.0, 100.0),
+    bounds=(1e-9, 1e9),
+    when=("classifier", ("logistic", "svm")),
+    shapes_features=False,
+)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Aligner(Method):
-    """By itself it aligns nothing. A subclass gives `_align` and `_features`."""
+    """A classifier on the scaled features, after the steps of a subclass's `alignment`.
 
-    classifier: str = "knn"
-    k: int = 3
-    C: float = 1.0
+    Its parameters are described under `Unaligned`.
+    """
 
-    parameters: ClassVar[tuple[Parameter, ...]] = (*CLASSIFIER_PARAMETERS, SCALE)
+    classifier: Annotated[str, _CLASSIFIER] = "knn"
+    k: Annotated[int, _K] = 3
+    C: Annotated[float, _C] = 1.0
+
     fuses_late = True
 
-    def out_of_fold(
-        self, X: np.ndarray, y: np.ndarray, X_target: np.ndarray, folds: np.ndarray
-    ) -> np.ndarray:
-        """The alignment saw no labels, so it stays and only the classifier is fitted again."""
-        probabilities = np.empty((len(X), len(self.classes_)))
-        for fold in np.unique(folds).tolist():
-            training, held = split(self.aligned_, folds, fold)
-            classify = self._classifier_on(training, split(self.codes_, folds, fold)[0])
-            probabilities[folds == fold] = classify(held)
-        return probabilities
+    def alignment(self) -> list[Step]:
+        return []
 
-    def unadapted(self) -> Method:
-        return Aligner(classifier=self.classifier, k=self.k, C=self.C)
+    def pipeline(self, views: Mapping[str, int]) -> Pipeline:
+        return Pipeline([Scale(self.scale), *self.alignment(), self._classifier()])
 
-    @classmethod
-    def limits(cls, sizes: Sizes) -> dict[str, tuple[int, str]]:
+    def baseline(self, views: Mapping[str, int]) -> Pipeline:
+        return Pipeline([Scale("per-domain"), self._classifier()])
+
+    def limits(self, sizes: Sizes, views: Mapping[str, int]) -> Limits:
         return {"k": (sizes.training, f"the smallest training fold has {sizes.training} clips")}
 
-    def restore(self, state: Mapping[str, np.ndarray]) -> Self:
-        super().restore(state)
-        self.classify_ = self._classifier_on(self.aligned_, self.codes_)
-        return self
-
-    def _fit(self, source: np.ndarray, y: np.ndarray, target: np.ndarray, held_out: bool) -> None:
-        self._align(source, source if held_out else target)
-        self.aligned_, self.codes_ = self._features(source, "source"), y
-        self.classify_ = self._classifier_on(self.aligned_, y)
-
-    def _align(self, source: np.ndarray, target: np.ndarray) -> None:
-        pass
-
-    def _features(self, scaled: np.ndarray, domain: Domain) -> np.ndarray:
-        return scaled
-
-    def _probabilities(self, scaled: np.ndarray, domain: Domain) -> np.ndarray:
-        return self.classify_(self._features(scaled, domain))
-
-    def _classifier_on(
-        self, rows: np.ndarray, codes: np.ndarray
-    ) -> Callable[[np.ndarray], np.ndarray]:
-        return fit_classifier(self.classifier, self.k, self.C, rows, codes)
+    def _classifier(self) -> Step:
+        if self.classifier == "knn":
+            return KNN(self.k)
+        return MarginClassifier(self.classifier, self.C)

@@ -1,188 +1,188 @@
-"""The contract that every method keeps."""
+"""A method: a pipeline of steps and its parameters, with scikit-learn's interface."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
-from typing import Any, ClassVar, Literal, NamedTuple, Self
+import functools
+import inspect
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, ClassVar, Self, get_args
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from dasuite.memo import shared, unless_frozen
-from dasuite.methods.scaling import scalings, standardise
-from dasuite.space import Parameter, Point, Value
+from dasuite.domain import Domain, Role
+from dasuite.methods import meta_estimators
+from dasuite.parameters import Parameter, Params, choice
+from dasuite.space import Limits, Sizes
+from dasuite.steps import Average, Pipeline
+from dasuite.steps.scale import SCALINGS
 
-Domain = Literal["source", "target"]
-State = dict[str, np.ndarray]
-
-
-class Sizes(NamedTuple):
-    """What a method has to work with: clips in each corpus, and in the smallest training fold."""
-
-    source: int
-    target: int
-    training: int
-    features: int
-
-
-def joined_states(states: Iterable[State]) -> State:
-    return {f"{at}/{name}": array for at, own in enumerate(states) for name, array in own.items()}
-
-
-def state_at(joined: Mapping[str, np.ndarray], place: int) -> State:
-    prefix = f"{place}/"
-    return {name[len(prefix) :]: joined[name] for name in joined if name.startswith(prefix)}
-
-
-@shared
-def encode(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    check_classification_targets(y)
-    classes, codes = np.unique(y, return_inverse=True)
-    return classes, codes
-
-
-@shared
-def split(rows: Any, folds: np.ndarray, fold: int) -> tuple[Any, Any]:
-    """The rows outside a fold, and those in it."""
-    return rows[folds != fold], rows[folds == fold]
+Scaling = Annotated[str, Parameter(options=SCALINGS)]
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Method(ClassifierMixin, TransformerMixin, BaseEstimator):
     """A classifier that is fitted on a labelled source and an unlabelled target.
 
-    New rows are taken as more of the target unless `domain="source"` says otherwise. Subclasses
-    see standardised arrays and class codes, and keep what they learn in arrays named `*_`.
+    A subclass is a dataclass. It declares each parameter once, as a field annotated with a
+    `Parameter`, and builds its steps in `pipeline` and `baseline`.
+
+    Parameters
+    ----------
+    scale : {"per-domain", "source", "none"}
+        Standardise each corpus by its own statistics, both by the source's, or neither.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in the order of `predict_proba`'s columns.
+    pipeline_ : Pipeline or Average
+        The fitted steps.
     """
 
-    scale: str = "per-domain"
+    scale: Scaling = "per-domain"
 
-    parameters: ClassVar[tuple[Parameter, ...]]
-    budget: ClassVar[int] = 300
-    trials_a_job: ClassVar[int] = 30
+    default_trials: ClassVar[int] = 300
+    default_view: ClassVar[str] = "all"
+    trials_per_job: ClassVar[int] = 30
     fuses_late: ClassVar[bool] = False
-    presets: ClassVar[Mapping[str, Point]] = {}
-    view: ClassVar[str] = "all"  # for a study that names none
-    packages: ClassVar[tuple[str, ...]] = ()  # that serving its model needs, beyond the usual
+    presets: ClassVar[Mapping[str, Params]] = {}
+    packages: ClassVar[tuple[str, ...]] = ()  # What serving its model needs, beyond the usual.
 
-    @classmethod
-    def parameters_for(cls, modalities: Collection[str]) -> list[Parameter]:
-        return list(cls.parameters)
+    # With metadata routing, the target reaches `fit` without a call to `set_fit_request`.
+    __metadata_request__fit: ClassVar = {"X_target": True}
 
-    @classmethod
-    def at(cls, point: Mapping[str, Value], modalities: Mapping[str, int], seed: int) -> Self:
-        """The estimator for a point of the search space, on modalities of so many columns."""
-        given = [p for p in cls.parameters if p.name in point]
-        arguments: dict[str, Any] = {p.argument or p.name: point[p.name] for p in given}
-        context: dict[str, Any] = {
-            "modalities": tuple(modalities.values()) or None,
-            "random_state": seed,
+    @property
+    def revision(self) -> str:
+        """Part of a study's identity. Change it when the same parameters give other results."""
+        return "1"
+
+    def pipeline(self, views: Mapping[str, int]) -> Pipeline | Average:
+        """The steps, not yet fitted, for views of so many columns."""
+        raise NotImplementedError
+
+    def baseline(self, views: Mapping[str, int]) -> Pipeline | Average:
+        """The same classifier, with no adaptation but scaling each corpus by itself."""
+        raise NotImplementedError
+
+    def parameters(self, views: Collection[str]) -> list[Parameter]:
+        """What a study on these views can set. The earlier ones weigh more in a tie."""
+        return [
+            parameter.replace(search=parameter.search or choice(getattr(self, field)))
+            for field, parameter in self._declared().items()
+        ]
+
+    def with_params(self, params: Params, views: Collection[str], seed: int) -> Self:
+        """A copy with one trial's parameters."""
+        declared = self._declared().items()
+        fields: dict[str, Any] = {
+            field: params[p.name] for field, p in declared if p.name in params
         }
-        takes = {field.name for field in fields(cls)}
-        return cls(**arguments | {name: own for name, own in context.items() if name in takes})
+        return replace(self, **fields)
 
-    @property
-    def adapts(self) -> bool:
-        """False where `unadapted` would learn the very same."""
-        return True
+    def limits(self, sizes: Sizes, views: Mapping[str, int]) -> Limits:
+        return {}
 
-    @property
-    def views(self) -> list[str]:
-        """Those whose frames it reads."""
+    def frame_views(self) -> list[str]:
+        """The views of which it reads frames, in place of columns."""
         return []
 
-    def fit(self, X: Any, y: Any, X_target: Any = None, held_out: bool = False) -> Self:
-        """`held_out` says that `X_target` is a fold of the source's own corpus.
+    def fit(self, X: Any, y: Any, X_target: Any = None) -> Self:
+        """Learn to classify the target.
 
-        That is too small to estimate from, so scaling and subspaces then come from `X`.
+        Parameters
+        ----------
+        X : array-like of shape (n_source, n_features)
+            The source's rows.
+        y : array-like of shape (n_source,)
+            Their labels.
+        X_target : array-like of shape (n_target, n_features), or a tuple that holds one
+            The target's rows. By default the source is its own target. Under cross-validation,
+            give `(X_target,)`, which scikit-learn does not cut into folds.
+
+        Returns
+        -------
+        self
         """
-        for parameter in self.parameters:
-            parameter.value(getattr(self, parameter.argument or parameter.name))
-        X, y = self._checked_source(X, y)
-        target = X if X_target is None else self._checked(X_target)
-        self.classes_, codes = encode(y)
+        for field, parameter in self._declared().items():
+            parameter.parse_value(getattr(self, field))
+        X, y = self._validate_source(X, y)
+        check_classification_targets(y)
+        self.classes_, codes = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise ValueError("y must hold two or more classes, but holds only 1 class.")
-        both = scalings(self.scale, X, X if held_out else target)
-        self.source_scaling_, self.target_scaling_ = both
-        self._fit(standardise(X, both[0]), codes, standardise(target, both[1]), held_out)
+        # Cross-validation will ask about held-out rows of X, and those are the source's.
+        self.default_domain_: Role = "source" if meta_estimators.is_in_fold() else "target"
+        X_target = meta_estimators.whole_target(self, X, X_target)
+        views = self._views()
+        target = Domain(X if X_target is None else self._validate(X_target), views=views)
+        self.pipeline_ = self.pipeline(views).fit(Domain(X, "source", codes, views=views), target)
         return self
 
-    def transform(self, X: Any, domain: Domain = "target") -> np.ndarray:
-        """The features that the classifier sees."""
-        return self._features(self._scaled(X, domain), domain)
+    def transform(self, X: Any, domain: Role | None = None) -> np.ndarray:
+        """The features that the classifier decides on. The arguments are those of `predict`."""
+        rows = self._domain(X, domain)
+        return self.pipeline_.transform(rows).X
 
     def fit_transform(self, X: Any, y: Any = None, X_target: Any = None) -> np.ndarray:
+        """Fit, and return the source's aligned features. The arguments are those of `fit`."""
         return self.fit(X, y, X_target).transform(X, "source")
 
-    def predict_proba(self, X: Any, domain: Domain = "target") -> np.ndarray:
-        return self._probabilities(self._scaled(X, domain), domain)
+    def predict_proba(self, X: Any, domain: Role | None = None) -> np.ndarray:
+        """A column for each of `classes_`. The arguments are those of `predict`."""
+        rows = self._domain(X, domain)
+        return self.pipeline_.predict_proba(rows)
 
-    def predict(self, X: Any, domain: Domain = "target") -> np.ndarray:
-        best = self.predict_proba(X, domain).argmax(axis=1)
-        return self.classes_[best]
+    def predict(self, X: Any, domain: Role | None = None) -> np.ndarray:
+        """The likeliest class of each row.
 
-    def out_of_fold(self, X: Any, y: np.ndarray, X_target: Any, folds: np.ndarray) -> np.ndarray:
-        """After `fit` on the same arrays: each source row's probabilities, learnt without its fold.
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            A row gets the same answer alone as in a batch.
+        domain : {"source", "target"}, optional
+            The corpus that the rows come from. By default that is the target or, for a model that
+            was fitted on a fold of scikit-learn's cross-validation, the source.
 
-        Every class must be in every training set.
+        Returns
+        -------
+        ndarray of shape (n_rows,)
         """
-        probabilities = np.empty((len(X), len(self.classes_)))
-        for fold in np.unique(folds).tolist():
-            training, held = split(X, folds, fold)
-            model = clone(self).fit(training, split(y, folds, fold)[0], X_target)
-            probabilities[folds == fold] = model.predict_proba(held, "source")
-        return probabilities
+        codes = self.predict_proba(X, domain).argmax(axis=1)
+        return self.classes_[codes]
 
-    def unadapted(self) -> "Method":
-        """The same classifier with no adaptation but per-domain scaling: the baselines' model."""
-        raise NotImplementedError
+    def _domain(self, X: Any, role: Role | None) -> Domain:
+        check_is_fitted(self)
+        return Domain(self._validate(X), role or self.default_domain_, views=self._views())
 
-    def fit_unadapted(self, X: Any, y: Any, X_target: Any) -> "Method":
-        """After `fit` on the same arrays."""
-        return self.unadapted().fit(X, y, X_target)
+    def _views(self) -> dict[str, int]:
+        """Outside a sweep, views have no names. `modalities` gives their widths, if it is set."""
+        widths = getattr(self, "modalities", None) or self._undivided_widths()
+        if sum(widths) != self.n_features_in_:
+            raise ValueError(f"modalities add up to {sum(widths)}, not {self.n_features_in_}.")
+        return {str(index): width for index, width in enumerate(widths)}
 
-    def curves(self, modalities: Sequence[str]) -> dict[str, np.ndarray]:
-        """What its training watched, by epoch."""
-        return {}
+    def _undivided_widths(self) -> list[int]:
+        return [self.n_features_in_]
+
+    def _validate(self, X: Any) -> Any:
+        return validate_data(self, X, dtype=float, reset=False)
+
+    def _validate_source(self, X: Any, y: Any) -> tuple[Any, np.ndarray]:
+        return validate_data(self, X, y, dtype=float, ensure_min_samples=2)
 
     @classmethod
-    def limits(cls, sizes: Sizes) -> dict[str, tuple[int, str]]:
-        """The largest value that the data support for a parameter, and why."""
-        return {}
-
-    def state(self) -> State:
-        """All that `fit` learnt, as arrays, so that a model is stored without pickle."""
-        check_is_fitted(self)
-        return {k: v for k, v in vars(self).items() if k[-1] == "_" and isinstance(v, np.ndarray)}
-
-    def restore(self, state: Mapping[str, np.ndarray]) -> Self:
-        for name, array in state.items():
-            if name.endswith("_") and not name.startswith("_"):
-                setattr(self, name, array)
-        self.n_features_in_ = self.source_scaling_.shape[1]
-        return self
-
-    def _fit(self, source: np.ndarray, y: np.ndarray, target: np.ndarray, held_out: bool) -> None:
-        raise NotImplementedError
-
-    def _features(self, scaled: np.ndarray, domain: Domain) -> np.ndarray:
-        raise NotImplementedError
-
-    def _probabilities(self, scaled: np.ndarray, domain: Domain) -> np.ndarray:
-        raise NotImplementedError
-
-    def _checked(self, X: Any) -> np.ndarray:
-        return unless_frozen(X, validate_data(self, X, dtype=float, reset=False))
-
-    def _checked_source(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
-        rows, labels = validate_data(self, X, y, dtype=float, ensure_min_samples=2)
-        return unless_frozen(X, rows), unless_frozen(y, labels)
-
-    def _scaled(self, X: Any, domain: Domain) -> np.ndarray:
-        check_is_fitted(self)
-        if domain not in ("source", "target"):
-            raise ValueError(f"domain must be 'source' or 'target', got {domain!r}.")
-        scaling = self.source_scaling_ if domain == "source" else self.target_scaling_
-        return standardise(self._checked(X), scaling)
+    @functools.cache
+    def _declared(cls) -> dict[str, Parameter]:
+        """Its parameters by field: those always searched, then subclass before base."""
+        found: dict[str, Parameter] = {}
+        for base in cls.__mro__:
+            for field, annotation in inspect.get_annotations(base, eval_str=True).items():
+                match get_args(annotation):
+                    case kind, Parameter() as parameter:
+                        name = parameter.name or field
+                        found.setdefault(field, parameter.replace(name=name, kind=kind.__name__))
+        return dict(
+            sorted(found.items(), key=lambda item: bool(not item[1].search or item[1].when))
+        )

@@ -1,49 +1,39 @@
-"""`coral`: correlation alignment (Sun, Feng and Saenko, AAAI 2016)."""
+"""The method `coral`."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
-import numpy as np
+from dasuite.methods.aligner import Aligner
+from dasuite.parameters import Parameter, choice
+from dasuite.steps import Step
+from dasuite.steps.coral import AlignCorrelations
 
-from dasuite.memo import shared
-from dasuite.methods.principal import principal_axes
-from dasuite.methods.transport import LinearMap, Transport
-from dasuite.space import Choice, Parameter
-
-_SHRINKAGES = Choice((0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97))
+_SEARCH = choice(0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class CORAL(Transport):
-    """Whiten the source, and colour it with the target's covariance.
+class CORAL(Aligner):
+    """Whiten the source, colour it with the target's covariance, and then classify.
 
-    Each covariance is first moved by `shrinkage` toward its mean variance times the identity.
+    Parameters
+    ----------
+    shrinkage : float
+        How far each covariance is first moved toward its mean variance times the identity, from
+        just above 0 to 1.
+    classifier, k, C, scale
+        As for `Unaligned`.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in the order of `predict_proba`'s columns.
+
+    References
+    ----------
+    Sun, Feng and Saenko, "Return of frustratingly easy domain adaptation", AAAI 2016.
     """
 
-    shrinkage: float = 0.5
+    shrinkage: Annotated[float, Parameter(search=_SEARCH, bounds=(1e-9, 1), simpler="high")] = 0.5
 
-    parameters = (
-        Parameter("shrinkage", float, _SHRINKAGES, bounds=(1e-9, 1), simpler="high"),
-        *Transport.parameters,
-    )
-
-    def _map(self, source: np.ndarray, target: np.ndarray) -> LinearMap:
-        return _coral(source, target, self.shrinkage)
-
-
-@shared
-def _coral(source: np.ndarray, target: np.ndarray, shrinkage: float) -> LinearMap:
-    whiten, colour = _power(source, shrinkage, -0.5), _power(target, shrinkage, 0.5)
-    through = colour.gain * whiten.right + whiten.right @ colour.left @ colour.right
-    return LinearMap(
-        np.asarray(whiten.gain * colour.gain),
-        np.hstack([whiten.left, colour.left]),
-        np.vstack([through, whiten.gain * colour.right]),
-    )
-
-
-def _power(X: np.ndarray, shrinkage: float, exponent: float) -> LinearMap:
-    """A power of X's shrunk covariance."""
-    _, variances, directions = principal_axes(X)
-    floor = shrinkage * variances.sum() / X.shape[1] or 1.0
-    excess = ((1 - shrinkage) * variances + floor) ** exponent - floor**exponent
-    return LinearMap(np.asarray(floor**exponent), directions, (directions * excess).T)
+    def alignment(self) -> list[Step]:
+        return [AlignCorrelations(self.shrinkage)]

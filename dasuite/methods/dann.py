@@ -1,45 +1,67 @@
-"""`dann`: a domain-adversarial network (Ganin et al., JMLR 2016), one adversary a modality."""
+"""The method `dann`."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Annotated, ClassVar, Self
 
-from dasuite.methods.architecture import FUSIONS, SCHEDULES, VIEW_OF
-from dasuite.methods.base import Method
-from dasuite.methods.network import TRAINING, Network, paper, width_parameter
-from dasuite.methods.scaling import SCALE
-from dasuite.space import Parameter, Value, fixed
+from dasuite.methods.network import LossWeight, Network, Width, presets_with
+from dasuite.networks.architecture import FUSIONS, SCHEDULES, VIEW_OF
+from dasuite.parameters import Parameter, Params, choice
+from dasuite.steps import Pipeline
 
 # The encoders that a view of frames may have, simplest first. The last is its default.
 _ENCODERS = {"mel": ("dense", "conv1d", "dscnn"), "face": ("dense", "scnn")}
+_ONLY_WITH_VIEWS = {"width": {"mel", "face"}, "sparsity": {"face"}}
 _NEEDS_FRAMES = " A convolutional encoder needs the view `mel` or `face`."
-_ONLY_WITH = {"width": {"mel", "face"}, "sparsity": {"face"}}
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class DANN(Network):
-    """`encoders` names one a modality, and is by default all `dense`. `lam` is `lambda`."""
+    """A domain-adversarial network, with an encoder and an adversary for each modality.
+
+    Each adversary learns to tell the corpora apart, and its encoder learns to defeat it.
+
+    Parameters
+    ----------
+    encoders : sequence of {"dense", "conv1d", "dscnn", "scnn"}, optional
+        One for each modality, by default all dense. The others read frames, so `X` must then be
+        a `Framed`.
+    fusion : {"attention", "hadamard", "concat"}
+        How the encoders' outputs are joined.
+    lam : float
+        The weight λ of the reversed gradient, called `lambda` in sweep files. 0 adapts nothing.
+    schedule : {"constant", "rising"}
+        `rising` takes λ from 0 to its full value, as Ganin et al. do.
+    heads : int
+        The number of attention heads.
+    width : float
+        Multiplies the convolutions' channels. The published network has 1.
+    sparsity : float
+        The weight of `scnn`'s L1 penalty.
+    feature_dim, epochs, batch_size, optimizer, learning_rate, dropout, label_smoothing, \
+gradient_norm, modalities, random_state, scale
+        As for `Network`.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in the order of `predict_proba`'s columns.
+
+    References
+    ----------
+    Ganin et al., "Domain-adversarial training of neural networks", JMLR 2016.
+    """
 
     encoders: Sequence[str] | None = None
-    fusion: str = "attention"
-    lam: float = 0.01
-    schedule: str = "constant"
-    heads: int = 4
-    width: float = 0.0625
-    sparsity: float = 0.001
+    fusion: Annotated[str, Parameter(options=FUSIONS)] = "attention"
+    lam: Annotated[float, Parameter(name="lambda", bounds=(0, 1000))] = 0.01
+    schedule: Annotated[str, Parameter(options=SCHEDULES)] = "constant"
+    heads: Annotated[int, Parameter(bounds=(1, 64))] = 4
+    width: Width = 0.0625
+    sparsity: LossWeight = 0.001
 
-    parameters = (
-        TRAINING[0],
-        Parameter("fusion", str, fixed("attention"), options=FUSIONS),
-        Parameter("lambda", float, fixed(0.01), bounds=(0, 1000), argument="lam"),
-        Parameter("schedule", str, fixed("constant"), options=SCHEDULES),
-        *TRAINING[1:],
-        Parameter("heads", int, fixed(4), bounds=(1, 64)),
-        width_parameter(0.0625),
-        Parameter("sparsity", float, fixed(0.001), bounds=(0, 1000)),
-        SCALE,
-    )
-    presets = paper(
+    adversaries: ClassVar[bool] = True
+    presets = presets_with(
         width=1.0,
         optimizer="sgd",
         learning_rate=0.05,
@@ -50,25 +72,26 @@ class DANN(Network):
         **{"lambda": 0.01},
     )
 
-    @classmethod
-    def parameters_for(cls, modalities: Collection[str]) -> list[Parameter]:
-        encoders = [
-            Parameter(f"{view}.encoder", str, fixed(options[-1]), options=options)
-            for view, options in _ENCODERS.items()
-            if view in modalities
-        ] or [Parameter("encoder", str, fixed("dense"), options=("dense",), hint=_NEEDS_FRAMES)]
-        given = set(modalities)
-        return [p for p in cls.parameters if _ONLY_WITH.get(p.name, given) & given] + encoders
+    def baseline(self, views: Mapping[str, int]) -> Pipeline:
+        return replace(self, lam=0.0, scale="per-domain").pipeline(views)
 
-    @classmethod
-    def at(cls, point: Mapping[str, Value], modalities: Mapping[str, int], seed: int) -> Self:
-        encoders = tuple(str(point.get(f"{name}.encoder", "dense")) for name in modalities)
-        return replace(super().at(point, modalities, seed), encoders=encoders or None)
+    def parameters(self, views: Collection[str]) -> list[Parameter]:
+        encoders = {f"{view}.encoder": _ENCODERS[view] for view in _ENCODERS if view in views}
+        hint = "" if encoders else _NEEDS_FRAMES
+        return [
+            parameter
+            for parameter in super().parameters(views)
+            if not set(views).isdisjoint(_ONLY_WITH_VIEWS.get(parameter.name, views))
+        ] + [
+            Parameter(name=name, kind="str", search=choice(options[-1]), options=options, hint=hint)
+            for name, options in (encoders or {"encoder": ("dense",)}).items()
+        ]
 
-    def unadapted(self) -> Method:
-        return replace(self, lam=0.0, scale="per-domain")
+    def with_params(self, params: Params, views: Collection[str], seed: int) -> Self:
+        encoders = tuple(str(params.get(f"{view}.encoder", "dense")) for view in views)
+        return replace(super().with_params(params, views, seed), encoders=encoders or None)
 
-    def _encoders(self) -> tuple[str, ...]:
+    def _encoders(self, n_views: int) -> tuple[str, ...]:
         if unknown := set(self.encoders or ()) - {"dense", *VIEW_OF}:
             raise ValueError(f"encoders must be dense or of {list(VIEW_OF)}, got {unknown}.")
-        return tuple(self.encoders or super()._encoders())
+        return tuple(self.encoders or super()._encoders(n_views))

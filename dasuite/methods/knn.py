@@ -1,7 +1,24 @@
-"""`knn`: the classifier with no alignment."""
+"""The method `knn`."""
 
 from dasuite.methods.aligner import Aligner
 
 
 class Unaligned(Aligner):
-    """A classifier on the scaled features themselves; k nearest neighbours by default."""
+    """A classifier on the scaled features, with no alignment.
+
+    Parameters
+    ----------
+    classifier : {"knn", "logistic", "svm"}
+        The SVM has an RBF kernel, and its probabilities are not calibrated.
+    k : int
+        The number of neighbours, for `knn`. Equally near ones go to the earlier row.
+    C : float
+        The inverse strength of regularisation, for `logistic` and `svm`.
+    scale : {"per-domain", "source", "none"}
+        Standardise each corpus by its own statistics, both by the source's, or neither.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in the order of `predict_proba`'s columns.
+    """

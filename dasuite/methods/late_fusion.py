@@ -1,74 +1,84 @@
-"""Late fusion: one model a modality, with their probabilities averaged."""
+"""Late fusion: one model a view, with their probabilities averaged."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
-import numpy as np
-from sklearn.base import clone
-from sklearn.utils.validation import check_is_fitted
-
-from dasuite.memo import shared
-from dasuite.methods.base import Domain, Method, State, joined_states, state_at
-
-
-@shared
-def _columns(X: np.ndarray, first: int, last: int) -> np.ndarray:
-    return X[:, first:last].copy()
+from dasuite.methods.base import Method
+from dasuite.parameters import Parameter, Params
+from dasuite.space import Limits, Sizes
+from dasuite.steps import Average, Pipeline
+from dasuite.steps.select_view import SelectView
 
 
-@shared
-def _side_by_side(*blocks: np.ndarray) -> np.ndarray:
-    return np.hstack(blocks)
-
-
+@dataclass(init=False, eq=False, repr=False)
 class LateFusion(Method):
-    """`members[i]` sees the next `modalities[i]` columns, and scales them itself."""
+    """Fit a model on each modality's columns, and average their probabilities.
 
-    def __init__(self, members: Sequence[Method], modalities: Sequence[int]) -> None:
+    In a sweep, each modality has numeric parameters of its own, such as `audio.dim`.
+
+    Parameters
+    ----------
+    members : sequence of Method
+        One for each modality. Each scales its own columns.
+    modalities : sequence of int
+        Each modality's number of columns, from left to right.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in the order of `predict_proba`'s columns.
+
+    References
+    ----------
+    Mathur and Matarić, "Unsupervised audio-visual subspace alignment for high-stakes deception
+    detection", ICASSP 2021. The average stands for their majority vote of two.
+    """
+
+    fuses_late = True
+
+    def __init__(self, members: Sequence[Method], modalities: Sequence[int] | None) -> None:
         self.members = members
         self.modalities = modalities
 
-    def fit(self, X: Any, y: Any, X_target: Any = None, held_out: bool = False) -> Self:
-        X, y = self._checked_source(X, y)
-        if sum(self.modalities) != X.shape[1]:
-            raise ValueError(f"modalities add up to {sum(self.modalities)}, not {X.shape[1]}.")
-        target = X if X_target is None else self._checked(X_target)
-        self.members_ = [clone(member) for member in self.members]
-        for member, own_source, own_target in self._each(X, target):
-            member.fit(own_source, y, own_target, held_out)
-        self.classes_ = self.members_[0].classes_
-        return self
+    @property
+    def revision(self) -> str:
+        return self.members[0].revision
 
-    def transform(self, X: Any, domain: Domain = "target") -> np.ndarray:
-        return _side_by_side(*(member.transform(own, domain) for member, own in self._each(X)))
+    def pipeline(self, views: Mapping[str, int]) -> Average:
+        return self._average([member.pipeline for member in self.members], views)
 
-    def predict_proba(self, X: Any, domain: Domain = "target") -> np.ndarray:
-        return np.mean([member.predict_proba(own, domain) for member, own in self._each(X)], axis=0)
+    def baseline(self, views: Mapping[str, int]) -> Average:
+        return self._average([member.baseline for member in self.members], views)
 
-    def out_of_fold(
-        self, X: np.ndarray, y: np.ndarray, X_target: np.ndarray, folds: np.ndarray
-    ) -> np.ndarray:
-        each = self._each(X, X_target)
-        return np.mean([m.out_of_fold(own, y, other, folds) for m, own, other in each], axis=0)
+    def parameters(self, views: Collection[str]) -> list[Parameter]:
+        declared = self.members[0].parameters(views)
+        numeric = [p for p in declared if p.kind != "str"]
+        by_view = [p.replace(name=f"{view}.{p.name}") for view in views for p in numeric]
+        return by_view + [p for p in declared if p.kind == "str"]
 
-    def unadapted(self) -> Method:
-        return LateFusion([member.unadapted() for member in self.members], self.modalities)
+    def with_params(self, params: Params, views: Collection[str], seed: int) -> Self:
+        members = []
+        for member, view in zip(self.members, views, strict=True):
+            unprefixed = {name.removeprefix(f"{view}."): value for name, value in params.items()}
+            members.append(member.with_params(unprefixed, [view], seed))
+        return type(self)(members, self.modalities)
 
-    def state(self) -> State:
-        return joined_states(member.state() for member in self.members_)
+    def limits(self, sizes: Sizes, views: Mapping[str, int]) -> Limits:
+        return {
+            f"{view}.{name}": limit
+            for member, (view, width) in zip(self.members, views.items(), strict=True)
+            for name, limit in member.limits(sizes, {view: width}).items()
+        }
 
-    def restore(self, state: Mapping[str, np.ndarray]) -> Self:
-        self.members_ = [
-            clone(member).restore(state_at(state, place))
-            for place, member in enumerate(self.members)
-        ]
-        self.classes_, self.n_features_in_ = self.members_[0].classes_, sum(self.modalities)
-        return self
+    def _average(self, builders: list[Callable[..., Any]], views: Mapping[str, int]) -> Average:
+        pipelines = []
+        for index, (build, view) in enumerate(zip(builders, views, strict=True)):
+            pipeline = build({view: views[view]})
+            pipelines.append(Pipeline([SelectView(index), *pipeline.steps], pipeline.transductive))
+        return Average(pipelines)
 
-    def _each(self, *arrays: Any) -> Iterator[tuple[Any, ...]]:
-        """Each fitted member, with its own columns of each array."""
-        check_is_fitted(self)
-        checked = [self._checked(X) for X in arrays]
-        ends = np.cumsum([0, *self.modalities]).tolist()
-        for member, first, last in zip(self.members_, ends[:-1], ends[1:], strict=True):
-            yield member, *(_columns(X, first, last) for X in checked)
+
+def fused(method: Method, fusion: str | None, n_views: int) -> Method:
+    """The method as a study with this `fusion` uses it."""
+    return LateFusion([method] * n_views, None) if fusion == "late" else method

@@ -1,50 +1,64 @@
-"""The three networks that the DANN's publication compares it with. None of them adapts."""
+"""The three networks that the bimodal DANN's publication compares it with.
 
-from dataclasses import dataclass, replace
+None of them adapts. Scaling the target by itself would be adaptation, so the source scales both.
+"""
 
-from dasuite.methods.network import TRAINING, Network, paper, width_parameter
-from dasuite.methods.scaling import SCALE
-from dasuite.space import Parameter, fixed
+from dataclasses import dataclass
 
-# Scaling the target by itself would be adaptation. `scaled/…` shows what that gives.
-_PARAMETERS = (*TRAINING, replace(SCALE, default=fixed("source")))
+from dasuite.methods.base import Scaling
+from dasuite.methods.network import LossWeight, Network, Width, presets_with
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class DNN(Network):
-    """`dnn`: two dense layers, on sentence embeddings or any other clip vectors."""
+    """Two dense layers, on sentence embeddings or any other vectors: the method `dnn`.
 
-    scale: str = "source"
+    Its parameters are those of `Network`, and `scale` is by default `source`.
+    """
 
-    view = "text"
-    parameters = _PARAMETERS
-    presets = paper()
+    scale: Scaling = "source"
 
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class DSCNNNet(Network):
-    """`dscnn-net`: a residual, depthwise-separable network on `mel` frames."""
-
-    scale: str = "source"
-    width: float = 0.125
-
-    view, encoder = "mel", "dscnn-net"
-    parameters = (*_PARAMETERS, width_parameter(0.125))
-    presets = paper(width=1.0)
+    default_view = "text"
+    presets = presets_with()
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class GhostNet(Network):
-    """`ghostnet`: ghost bottlenecks on face crops. `cosine` weighs its similarity loss."""
+class DSCNNNet(DNN):
+    """A residual, depthwise-separable network on `mel` frames: the method `dscnn-net`.
 
-    scale: str = "source"
-    width: float = 0.25
-    cosine: float = 0.1
+    `X` must be a `Framed`.
 
-    view, encoder = "face", "ghost"
-    parameters = (
-        *_PARAMETERS,
-        width_parameter(0.25),
-        Parameter("cosine", float, fixed(0.1), bounds=(0, 1000)),
-    )
-    presets = paper(width=1.0)
+    Parameters
+    ----------
+    width : float
+        Multiplies the convolutions' channels. The other parameters are those of `DNN`.
+    """
+
+    width: Width = 0.125
+
+    default_view, encoder = "mel", "dscnn-net"
+    presets = presets_with(width=1.0)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class GhostNet(DNN):
+    """Ghost bottlenecks on face crops: the method `ghostnet`. `X` must be a `Framed`.
+
+    Parameters
+    ----------
+    width : float
+        Multiplies the convolutions' channels.
+    cosine : float
+        The weight of a loss that draws each class together and pushes classes apart. The other
+        parameters are those of `DNN`.
+
+    References
+    ----------
+    Han et al., "GhostNet: more features from cheap operations", CVPR 2020.
+    """
+
+    width: Width = 0.25
+    cosine: LossWeight = 0.1
+
+    default_view, encoder = "face", "ghost"
+    presets = presets_with(width=1.0)

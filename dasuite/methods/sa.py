@@ -1,55 +1,52 @@
-"""`sa`: subspace alignment (Fernando et al., ICCV 2013)."""
+"""The method `sa`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from math import inf
+from typing import Annotated
 
-import numpy as np
+from optuna.distributions import IntDistribution
 
-from dasuite.memo import shared
 from dasuite.methods.aligner import Aligner
-from dasuite.methods.base import Domain, Sizes
-from dasuite.methods.principal import principal_axes
-from dasuite.space import Parameter, Range
+from dasuite.parameters import Parameter
+from dasuite.space import Limits, Sizes
+from dasuite.steps import Step
+from dasuite.steps.subspace import AlignSubspaces
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class SubspaceAlignment(Aligner):
-    """Turn the source's first `dim` principal components onto the target's, then classify."""
+    """Turn the source's principal components onto the target's, and then classify.
 
-    dim: int = 2
+    With C_S and C_T each corpus's first `dim` components, the source becomes X C_S C_Sᵀ C_T and
+    the target X C_T.
 
-    parameters = (Parameter("dim", int, Range(1, 10), bounds=(1, np.inf)), *Aligner.parameters)
+    Parameters
+    ----------
+    dim : int
+        The number of components, which are computed exactly.
+    classifier, k, C, scale
+        As for `Unaligned`.
 
-    @classmethod
-    def limits(cls, sizes: Sizes) -> dict[str, tuple[int, str]]:
-        clips = min(sizes.source, sizes.target)
-        why = f"{clips} clips of {sizes.features} features span no more"
-        return super().limits(sizes) | {"dim": (min(clips - 1, sizes.features), why)}
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in the order of `predict_proba`'s columns.
 
-    def _align(self, source: np.ndarray, target: np.ndarray) -> None:
-        self.source_mean_, source_basis = _subspace(source, self.dim)
-        self.target_mean_, self.target_map_ = _subspace(target, self.dim)
-        self.source_map_ = _turned(source_basis, self.target_map_)
+    References
+    ----------
+    Fernando et al., "Unsupervised visual domain adaptation using subspace alignment", ICCV 2013.
 
-    def _features(self, scaled: np.ndarray, domain: Domain) -> np.ndarray:
-        if domain == "source":
-            return _project(scaled, self.source_mean_, self.source_map_)
-        return _project(scaled, self.target_mean_, self.target_map_)
+    Mathur and Matarić, "Unsupervised audio-visual subspace alignment for high-stakes deception
+    detection", ICASSP 2021.
+    """
 
+    dim: Annotated[int, Parameter(search=IntDistribution(1, 10), bounds=(1, inf))] = 2
 
-@shared
-def _subspace(X: np.ndarray, dim: int) -> tuple[np.ndarray, np.ndarray]:
-    """The mean and `dim` axes. Where X spans fewer, the rest are zero rather than arbitrary."""
-    axes = principal_axes(X, dim)
-    basis = np.zeros((X.shape[1], dim))
-    basis[:, : len(axes.variances)] = axes.directions[:, :dim]
-    return axes.mean, basis
+    def alignment(self) -> list[Step]:
+        return [AlignSubspaces(self.dim)]
 
-
-@shared
-def _turned(source_basis: np.ndarray, target_basis: np.ndarray) -> np.ndarray:
-    return source_basis @ (source_basis.T @ target_basis)
-
-
-@shared
-def _project(X: np.ndarray, mean: np.ndarray, basis: np.ndarray) -> np.ndarray:
-    return (X - mean) @ basis
+    def limits(self, sizes: Sizes, views: Mapping[str, int]) -> Limits:
+        n_rows, n_features = min(sizes.source, sizes.target), sum(views.values())
+        why = f"{n_rows} clips of {n_features} features span no more"
+        return super().limits(sizes, views) | {"dim": (min(n_rows - 1, n_features), why)}

@@ -7,16 +7,18 @@ import numpy as np
 import optuna
 import pandas as pd
 
+from dasuite.config.sweep import SweepConfig
 from dasuite.evaluation.assessment import labelled
 from dasuite.evaluation.confounds import predict_from_column
 from dasuite.evaluation.importance import parameter_importance
 from dasuite.evaluation.metrics import confusion
 from dasuite.evaluation.predictions import Annotations, Predictions
+from dasuite.naming import with_caveats
 from dasuite.printing import cell
 from dasuite.records import Pick
 from dasuite.reporting.table import ReportTable
-from dasuite.search.ledger import Ledger
-from dasuite.search.sampler import to_optuna
+from dasuite.results.optuna_study import optuna_study
+from dasuite.results.study import StudyResult
 from dasuite.tables.write import unguard
 from dasuite.text import listing
 
@@ -29,10 +31,9 @@ def frame_table(name: str, caption: str, data: pd.DataFrame, note: str = "") -> 
 
 
 def study_tables(
-    prefix: str, ledger: Ledger, pick: Pick, predictions: Predictions
+    prefix: str, result: StudyResult, pick: Pick, predictions: Predictions
 ) -> Iterator[ReportTable]:
-    truth, study = ledger.truth, ledger.study
-    about = f"{study.marked(study.name)}, {pick.rule}"
+    truth, about = result.truth, f"{result.title}, {pick.rule}"
     for domain in ("source", "target"):
         rows, labels, _ = labelled(truth.annotations_of(domain))
         if len(rows):
@@ -44,15 +45,13 @@ def study_tables(
                 f"{prefix}-confusion-{domain}", f"Confusion, {domain} ({about})", counts
             )
     titles = {"source": "source labels", "target": "predicted", "baseline": "by the baseline"}
-    shares = {titles[part]: own for part, own in pick.assessment.shares.items()}
+    shares = {titles[part]: share for part, share in pick.assessment.shares.items()}
     yield frame_table(
         f"{prefix}-shares",
         f"Class shares ({about})",
         pd.DataFrame({"class": truth.classes, **shares}),
     )
-    yield from importance_table(
-        prefix, to_optuna(ledger.space, ledger.trials), study.marked(study.name)
-    )
+    yield from importance_table(prefix, optuna_study(result), result.title)
 
 
 def importance_table(prefix: str, study: optuna.Study, name: str) -> Iterator[ReportTable]:
@@ -70,33 +69,34 @@ def importance_table(prefix: str, study: optuna.Study, name: str) -> Iterator[Re
         )
 
 
-def corpus_tables(ledgers: Sequence[Ledger]) -> Iterator[ReportTable]:
-    pairs: dict[str, list[Ledger]] = {}
-    for ledger in ledgers:
-        study = ledger.study
-        pairs.setdefault(study.marked(f"{study.source} → {study.target}"), []).append(ledger)
-    for number, (pair, own) in enumerate(pairs.items(), 1):
+def corpus_tables(results: Sequence[StudyResult]) -> Iterator[ReportTable]:
+    pairs: dict[str, list[StudyResult]] = {}
+    for result in results:
+        study = result.study
+        pair = with_caveats(f"{study.source} → {study.target}", study.caveats)
+        pairs.setdefault(pair, []).append(result)
+    for number, (pair, of_pair) in enumerate(pairs.items(), 1):
         suffix = f"-{number}" if len(pairs) > 1 else ""
-        views = list({ledger.study.view: ledger for ledger in own}.values())
+        views = list({result.study.view: result for result in of_pair}.values())
         tables = [_metadata(suffix, pair, views), _left_out(suffix, pair, views)]
-        if not own[0].study.same_set:
+        if not views[0].protocol.scores_on_target:
             tables.insert(0, _cues(suffix, pair, views))
         yield from (table for table in tables if table.rows)
 
 
-def _stored(ledger: Ledger, name: str, text: Sequence[str]) -> pd.DataFrame:
-    file = io.BytesIO(ledger.store.read(ledger.study.run_id, name))
+def _stored(result: StudyResult, name: str, text: Sequence[str]) -> pd.DataFrame:
+    file = io.BytesIO(result.store.read(result.run_id, name))
     return pd.read_csv(file, converters=dict.fromkeys(text, unguard))
 
 
-def _cues(suffix: str, pair: str, views: Sequence[Ledger]) -> ReportTable:
-    every = pd.concat([_stored(ledger, "cues.csv", ["cue"]) for ledger in views])
+def _cues(suffix: str, pair: str, views: Sequence[StudyResult]) -> ReportTable:
+    every = pd.concat([_stored(result, "cues.csv", ["cue"]) for result in views])
     # A cue is in several views; the one with most clips speaks for it.
     data = every.sort_values("clips", kind="stable").drop_duplicates("cue", keep="last")
     data = data.sort_values("p", ascending=False, kind="stable")
     rows = [
-        [cue, f"{ours:.4g}", f"{theirs:.4g}", *map(cell, rest)]
-        for cue, ours, theirs, *rest in data.head(_CUES_LISTED).itertuples(index=False)
+        [cue, f"{in_source:.4g}", f"{in_target:.4g}", *map(cell, rest)]
+        for cue, in_source, in_target, *rest in data.head(_CUES_LISTED).itertuples(index=False)
     ]
     return ReportTable(
         f"cues{suffix}",
@@ -109,17 +109,17 @@ def _cues(suffix: str, pair: str, views: Sequence[Ledger]) -> ReportTable:
     )
 
 
-def _metadata(suffix: str, pair: str, views: Sequence[Ledger]) -> ReportTable:
+def _metadata(suffix: str, pair: str, views: Sequence[StudyResult]) -> ReportTable:
     source, target = (
-        pd.concat([_clip_frame(ledger.truth.annotations_of(domain)) for ledger in views])
+        pd.concat([_clip_frame(result.truth.annotations_of(domain)) for result in views])
         .groupby(level=0)
         .first()
         for domain in ("source", "target")
     )
     corpora = {"source": source}
-    if not views[0].study.same_set:
-        config = views[0].config
-        if config.source[0].table != config.target[0].table:  # names count within their table
+    if not views[0].protocol.scores_on_target:
+        config = SweepConfig.load(views[0].study.config)
+        if config.source[0].table != config.target[0].table:  # Names count within their table.
             target = target.assign(**{"/speaker": "\0" + target["/speaker"]})
         both = pd.concat([source, target], join="inner")
         corpora |= {"target": target, "both": both} if len(target) else {}
@@ -143,10 +143,10 @@ def _clip_frame(clips: Annotations) -> pd.DataFrame:
     return pd.DataFrame(columns, index=clips.ids)[np.array(clips.labels) >= 0]
 
 
-def _left_out(suffix: str, pair: str, views: Sequence[Ledger]) -> ReportTable:
+def _left_out(suffix: str, pair: str, views: Sequence[StudyResult]) -> ReportTable:
     text = ["domain", "id", "reason"]
     data = pd.concat(
-        _stored(ledger, "left_out.csv", text).assign(view=ledger.study.view) for ledger in views
+        _stored(result, "left_out.csv", text).assign(view=result.study.view) for result in views
     )[["view", *text]]
     groups = data.groupby(["view", "domain", "reason"], sort=False)["id"]
     rows = [[*key, str(len(ids)), listing(ids, 4)] for key, ids in groups]

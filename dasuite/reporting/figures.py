@@ -7,40 +7,29 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from dasuite.evaluation.embedding import read_embedding
-from dasuite.evaluation.predictions import GroundTruth, Predictions
 from dasuite.plots.landscape import landscape_figure
 from dasuite.plots.overview import bars_figure, confusion_figure, matrix_figure, rivals_figure
 from dasuite.plots.roc import kept_roc
 from dasuite.plots.theme import pdf, png
 from dasuite.plots.tsne import classes_figure, tsne_figure
-from dasuite.records import Pick, Study, Trial
+from dasuite.results.plots import StudyPlots
 
 Images = dict[str, tuple[bytes, bytes]]
 
 
-def study_figures(
-    study: Study,
-    truth: GroundTruth,
-    trials: Sequence[Trial],
-    pick: Pick,
-    predictions: Predictions,
-    embedding: bytes,
-) -> Images:
-    roc = kept_roc(truth).show(study.pick_title(pick), truth, predictions, pick.metrics)
-    leader = study.marked(f"{study.trial_name(pick.members[0].point)} ({pick.rule})")
+def study_figures(plots: StudyPlots, tsne_title: str, embedding: bytes, by_class: bool) -> Images:
+    title, truth, predictions = plots.pick_title, plots.truth, plots.predictions
+    roc = kept_roc(truth).show(title, truth, predictions, plots.metrics)
     points = read_embedding(embedding, truth)
-    picked = [member.point for member in pick.members]
-    table = pd.DataFrame([t.point | t.metrics | {"picked": t.point in picked} for t in trials])
-    title = study.marked(f"{study.name}, picked by {pick.rule}")
     images = {
         "roc": (roc.png(), pdf(roc.figure)),
-        "tsne": _both(tsne_figure(leader, truth, points)),
-        "landscape": _both(landscape_figure(title, table, study.shown)),
-        "confusion": _both(confusion_figure(study.pick_title(pick), truth, predictions)),
+        "tsne": _both(tsne_figure(tsne_title, truth, points)),
+        "landscape": _both(landscape_figure(plots.study_title, plots.trials, plots.parameters)),
+        "confusion": _both(confusion_figure(title, truth, predictions)),
     }
-    if "target/uar" in pick.metrics and not study.same_set:
-        images["classes"] = _both(classes_figure(leader, truth, points))
-    return images
+    return images | (
+        {"classes": _both(classes_figure(tsne_title, truth, points))} if by_class else {}
+    )
 
 
 def rivals(title: str, models: Mapping[str, Sequence[np.ndarray]]) -> Images:
@@ -57,5 +46,5 @@ def matrix(title: str, cells: pd.DataFrame) -> Images:
 
 def _both(figure: Figure) -> tuple[bytes, bytes]:
     image = png(figure)
-    figure.set_layout_engine("none")  # it is laid out now, and doing so again is half the cost
+    figure.set_layout_engine("none")  # It is laid out now, and doing so again is half the cost.
     return image, pdf(figure)

@@ -7,11 +7,11 @@ from typing import Any
 import pandas as pd
 
 from dasuite.evaluation.assessment import BASELINES
-from dasuite.evaluation.statistics import ALPHA
+from dasuite.evaluation.statistics import ALPHA, VERDICT_ALPHA
+from dasuite.naming import model_name, with_caveats
 from dasuite.printing import cell, p_value, with_interval, with_spread
-from dasuite.records import FILTERED
 from dasuite.reporting.table import ReportTable
-from dasuite.results import SweepResult
+from dasuite.results.sweep import SweepResult
 from dasuite.text import counted, listing
 
 Row = Mapping[str, Any]
@@ -20,15 +20,17 @@ Columns = dict[str, str | Callable[[Row], str]]
 _PUBLISHED_METRICS = {"accuracy": "acc.", "auc": "AUC", "f1": "F1"}
 
 
-def rule_of(result: SweepResult) -> str:
-    return listing(result.studies["select"].unique())
+def rule_of(sweep: SweepResult) -> str:
+    return listing(sweep.studies["select"].unique())
 
 
-def verdict(result: SweepResult) -> str:
+def verdict(sweep: SweepResult) -> str:
     """One sentence. It rests on the tests over speakers, after Holm's correction."""
-    table = result.studies.dropna(subset="score")
-    marked = any(ledger.study.filtered_by_label for ledger in result.ledgers)
-    opening = f"Picked by {rule_of(result)}" + (f" on a {FILTERED}" if marked else "")
+    if sweep.unfinished:
+        return f"This sweep is {sweep.unfinished}, so there is no verdict. Run it again to go on."
+    table = sweep.studies.dropna(subset="score")
+    caveats = [caveat for result in sweep.results for caveat in result.caveats]
+    opening = with_caveats(f"Picked by {rule_of(sweep)}", caveats)
     if "oracle" in set(table["select"]):
         opening += ", which read the target's labels and so overstates"
     if "target/uar" not in table:
@@ -37,33 +39,33 @@ def verdict(result: SweepResult) -> str:
             "so nothing here shows whether adaptation helps."
         )
     table = table.dropna(subset="target/uar")
+    scope = "" if len(table) == 1 else f" over {len(table)} studies"
+    opening += f", the target UAR is {_span(table['target/uar'])}{scope}"
+    if table.filter(regex="^holm/(?!mcnemar)").isna().all(axis=None):
+        return f"{opening}. No sound test can be made of these results, so there is no verdict."
+    n_classes = pd.Series([len(result.study.classes) for result in sweep.results])[table.index]
+    return f"{opening}; adaptation {_findings(table, 1 / n_classes)}."
 
+
+def _findings(table: pd.DataFrame, chance: pd.Series) -> str:
     def significant(test: str) -> pd.Series:
-        return table.get(f"holm/{test}", pd.Series(1.0, table.index)) <= ALPHA
+        return table.get(f"holm/{test}", pd.Series(1.0, table.index)) <= VERDICT_ALPHA
+
+    def in_studies(holds: pd.Series) -> str:
+        return "" if len(table) == 1 else f" in {int(holds.sum())}"
 
     # The test holds each speaker's own labels fixed, so it can reject with a UAR below chance.
-    classes = pd.Series([len(ledger.study.classes) for ledger in result.ledgers])[table.index]
-    claims = {"chance": significant("chance") & (table["target/uar"] > 1 / classes)}
-    claims |= {
-        meaning: significant(name) & (table[f"gain/{name}"] > 0)
-        for name, meaning in BASELINES.items()
-    }
-    harmed = int(sum(significant(n) & (table[f"gain/{n}"] < 0) for n in BASELINES).gt(0).sum())  # type: ignore[union-attr]
-    scope = "" if len(table) == 1 else f" over {len(table)} studies"
-    beaten = [
-        f"{rival}" + ("" if len(table) == 1 else f" in {int(holds.sum())}")
-        for rival, holds in claims.items()
-        if holds.any()
-    ]
-    unbeaten = [rival for rival, holds in claims.items() if not holds.any()]
+    beats = {"chance": significant("chance") & (table["target/uar"] > chance)}
+    harms = pd.Series(False, table.index)
+    for name, meaning in BASELINES.items():
+        beats[meaning] = significant(name) & (table[f"gain/{name}"] > 0)
+        harms |= significant(name) & (table[f"gain/{name}"] < 0)
+    beaten = [rival + in_studies(holds) for rival, holds in beats.items() if holds.any()]
+    unbeaten = [rival for rival, holds in beats.items() if not holds.any()]
     findings = [f"is shown to beat {_joined(beaten, 'and')}"] if beaten else []
     findings += [f"is not shown to beat {_joined(unbeaten, 'or')}"] if unbeaten else []
-    if harmed:
-        findings.append("does significant harm" + ("" if len(table) == 1 else f" in {harmed}"))
-    return (
-        f"{opening}, the target UAR is {_span(table['target/uar'])}{scope}; adaptation "
-        f"{', and '.join(findings)}."
-    )
+    findings += [f"does significant harm{in_studies(harms)}"] if harms.any() else []
+    return ", and ".join(findings)
 
 
 def _joined(items: list[str], word: str) -> str:
@@ -74,8 +76,8 @@ def _span(values: pd.Series) -> str:
     return " to ".join(dict.fromkeys(f"{value:.0%}" for value in (values.min(), values.max())))
 
 
-def score_tables(result: SweepResult) -> Iterator[ReportTable]:
-    table, picked = result.studies, f"picked by {rule_of(result)}"
+def score_tables(sweep: SweepResult) -> Iterator[ReportTable]:
+    table, picked = sweep.studies, f"picked by {rule_of(sweep)}"
     labelled = "target/uar" in table
     apart = " The studies differ in clips or folds, so their scores don't compare."
     columns: Columns = {
@@ -93,7 +95,7 @@ def score_tables(result: SweepResult) -> Iterator[ReportTable]:
         f"UAR on source and target, {picked}",
         table,
         columns,
-        "Brackets hold 95% intervals that count speakers, not clips. The source's score chose the "
+        "Brackets hold 95% intervals over speakers. Across corpora, the source's score chose the "
         "pick, so it is optimistic."
         + (
             " Baseline: the same classifier with no adaptation. Scaled: with each corpus "
@@ -102,12 +104,12 @@ def score_tables(result: SweepResult) -> Iterator[ReportTable]:
             if labelled
             else ""
         )
-        + ("" if result.comparable() else apart),
+        + ("" if sweep.comparable() else apart),
     )
     if labelled:
-        yield _tests(table, picked)
+        yield from [_tests(table, picked)] if "p/mcnemar/baseline" in table else []
         yield _marked(table, picked)
-    if not result.repeats.empty:
+    if not sweep.repeats.empty:
         parts = [p for p in ("source", "target", *BASELINES, "oracle") if f"{p}/uar" in table]
         spreads: Columns = {part: partial(with_spread, key=f"{part}/uar") for part in parts}
         for name, title in _PUBLISHED_METRICS.items():
@@ -116,7 +118,7 @@ def score_tables(result: SweepResult) -> Iterator[ReportTable]:
         yield _table(
             "seeds",
             f"UAR over seeds, {picked}",
-            result.repeats,
+            sweep.repeats,
             {"study": "study", "seeds": "seeds", **spreads},
             "Mean ± standard deviation. A seed changes the folds, the search and a network's "
             "start, but not the clips.",
@@ -134,7 +136,8 @@ def _tests(table: pd.DataFrame, picked: str) -> ReportTable:
         f"Tests on the target, {picked}",
         table.filter(regex=r"^(study|select)$|^(gain|p|holm)/"),
         columns,
-        f"After each p-value stands Holm's, corrected over {counted(len(table), 'row')}. Chance is "
+        f"After each p-value stands Holm's, corrected over {counted(len(table), 'row')}. A verdict "
+        f"asks three questions, so it needs {VERDICT_ALPHA:.3f} or less. Chance is "
         "tested by permuting labels, and a gain in UAR by a paired test over speakers. McNemar's "
         "test, against the baseline, takes clips as independent, so no verdict rests on it.",
     )
@@ -166,14 +169,14 @@ def _marked(table: pd.DataFrame, picked: str) -> ReportTable:
     )
 
 
-def matrices(result: SweepResult) -> dict[str, pd.DataFrame]:
+def matrices(sweep: SweepResult) -> dict[str, pd.DataFrame]:
     """For a sweep of several pairs: each model's UAR as sources × targets, averaged over seeds."""
-    table = result.studies
+    table = sweep.studies
     if len(table[["source", "target"]].drop_duplicates()) < 2:
         return {}
     metric = "target/uar" if "target/uar" in table else "source/uar"
-    models = [ledger.study.model_name for ledger in result.ledgers]
-    title = f"{metric.partition('/')[0]} UAR, {rule_of(result)}"
+    models = [model_name(result.study) for result in sweep.results]
+    title = with_caveats(f"{metric.partition('/')[0]} UAR, {rule_of(sweep)}", sweep.state)
     return {
         f"{model}: {title}": rows.pivot_table(metric, "source", "target", sort=False)
         for model, rows in table.groupby(pd.Series(models), sort=False)

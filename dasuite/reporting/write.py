@@ -2,7 +2,7 @@
 
 import base64
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import jinja2
 import numpy as np
@@ -10,46 +10,46 @@ import numpy as np
 from dasuite.console import Reporter
 from dasuite.evaluation.assessment import labelled
 from dasuite.evaluation.metrics import roc_curve
-from dasuite.records import NOTICE, Pick, Study
+from dasuite.naming import model_name, pick_text, trial_name, with_caveats
+from dasuite.records import NOTICE, Pick
+from dasuite.reporting import figures
 from dasuite.reporting.details import corpus_tables, frame_table, study_tables
 from dasuite.reporting.scores import matrices, rule_of, score_tables, verdict
 from dasuite.reporting.table import ReportTable
-from dasuite.results import SweepResult
-from dasuite.search.ledger import Ledger
+from dasuite.results.study import StudyResult
+from dasuite.results.summary import study_plots
+from dasuite.results.sweep import SweepResult
 from dasuite.tables.write import frame_text
 from dasuite.tracking.links import Links
-from dasuite.workers import Remote, WorkerDied, Workers
+from dasuite.workers import WorkerDied, Workers
 
 PAGE = "report.html"
-_FIGURES = "dasuite.reporting.figures"
 _MOST_RIVALS = 12
 
 
-@dataclass
+@dataclass(frozen=True)
 class _Section:
     prefix: str
-    study: Study
+    result: StudyResult
     pick: Pick
     link: str
-    tables: list[ReportTable] = field(default_factory=list)
-    roc: np.ndarray | None = None
+    tables: list[ReportTable]
+    roc: np.ndarray | None
 
 
-def report_files(result: SweepResult, workers: Workers, reporter: Reporter) -> dict[str, bytes]:
+def report_files(sweep: SweepResult, workers: Workers, reporter: Reporter) -> dict[str, bytes]:
     """The page, its tables and its figures, by their paths in the report's folder."""
-    links, sections = Links.to(result.store.location), []
-    for number, ledger in enumerate(result.ledgers, 1):
-        if pick := result.pick(ledger):
-            link = links.run(result.experiment_id, ledger.study.run_id)
-            sections.append(_Section(f"study-{number}", ledger.study, pick, link))
-            _fill(sections[-1], ledger, workers)
+    links, sections = Links.to(sweep.store.location), []
+    for number, result in enumerate(sweep.results, 1):
+        if pick := sweep.pick(result):
+            link = links.run(sweep.experiment_id, result.run_id)
+            sections.append(_section(f"study-{number}", result, pick, link, workers))
     if not sections:
-        result.best()  # raises with the cause
-    overview = list(score_tables(result))
-    grids = _draw_overview(result, workers)
-    contests = _draw_rivals(sections, rule_of(result), workers)
-    summarised = [ledger for ledger in result.ledgers if result.pick(ledger)]
-    corpora = list(corpus_tables(summarised))
+        sweep.best()  # This raises, with the cause.
+    overview = list(score_tables(sweep))
+    grids = _draw_overview(sweep, workers)
+    contests = _draw_rivals(sections, with_caveats(rule_of(sweep), sweep.state), workers)
+    corpora = list(corpus_tables([section.result for section in sections]))
 
     images: dict[str, bytes] = {}
     files: dict[str, bytes] = {}
@@ -61,37 +61,39 @@ def report_files(result: SweepResult, workers: Workers, reporter: Reporter) -> d
                 key = prefix.format(name)
                 images[key], files[f"figures/{key}.pdf"] = png, pdf
             advance(1)
-    for table in (*overview, *grids, *corpora, *(t for own in sections for t in own.tables)):
+    for table in (*overview, *grids, *corpora, *(t for s in sections for t in s.tables)):
         files[f"tables/{table.name}.csv"] = frame_text(table.data).encode()
         files[f"tables/{table.name}.tex"] = table.to_latex().encode()
 
-    first = summarised[0].study.run_id
+    first = sections[0].result.run_id
     files[PAGE] = _render(
-        result=result,
-        verdict=verdict(result),
+        sweep=sweep,
+        verdict=verdict(sweep),
         notice=NOTICE,
-        notices=list(dict.fromkeys(n for own in result.ledgers for n in own.study.notices)),
+        pick_text=pick_text,
+        notices=list(dict.fromkeys(n for r in sweep.results for n in r.study.notices)),
         overview=overview,
         grids=grids,
         contests=contests,
         sections=sections,
         corpora=corpora,
         images={key: base64.b64encode(png).decode() for key, png in images.items()},
-        sweep_file=result.store.read(first, "sweep.yaml").decode(),
-        provenance=json.loads(result.store.read(first, "provenance.json")),
+        sweep_file=sweep.store.read(first, "sweep.yaml").decode(),
+        provenance=json.loads(sweep.store.read(first, "provenance.json")),
     )
     return files
 
 
-def _fill(section: _Section, ledger: Ledger, workers: Workers) -> None:
-    pick = section.pick
-    predictions = ledger.predictions(pick.members)
-    embedding = ledger.store.read(pick.members[0].run_id, "tsne.csv")
-    about = ledger.study, ledger.truth, ledger.finished, pick, predictions, embedding
-    workers.submit(section.prefix + "-{}", Remote(_FIGURES, "study_figures"), *about)
-    section.tables += study_tables(section.prefix, ledger, pick, predictions)
-    if curve := roc_curve(ledger.truth.target.codes, predictions.target, ledger.truth.positive):
-        section.roc = np.array(curve)
+def _section(prefix: str, result: StudyResult, pick: Pick, link: str, workers: Workers) -> _Section:
+    """One study's tables. Its figures are left to a worker."""
+    plots, leader, truth = study_plots(result, pick.rule), pick.members[0], result.truth
+    title = with_caveats(f"{trial_name(result.study, leader.params)} ({pick.rule})", result.caveats)
+    by_class = "target/uar" in pick.metrics and not result.protocol.scores_on_target
+    embedding = result.store.read(leader.run_id, "tsne.csv")
+    workers.submit(prefix + "-{}", figures.study_figures, plots, title, embedding, by_class)
+    tables = list(study_tables(prefix, result, pick, plots.predictions))
+    curve = roc_curve(truth.target.codes, plots.predictions.target, truth.positive)
+    return _Section(prefix, result, pick, link, tables, np.array(curve) if curve else None)
 
 
 def _draw_rivals(sections: list[_Section], rule: str, workers: Workers) -> list[str]:
@@ -99,26 +101,27 @@ def _draw_rivals(sections: list[_Section], rule: str, workers: Workers) -> list[
     pairs: dict[str, dict[str, list[np.ndarray]]] = {}
     for section in sections:
         if section.roc is not None:
-            models = pairs.setdefault(f"{section.study.source} → {section.study.target}", {})
-            models.setdefault(section.study.model_name, []).append(section.roc)
+            study = section.result.study
+            models = pairs.setdefault(f"{study.source} → {study.target}", {})
+            models.setdefault(model_name(study), []).append(section.roc)
     drawn: list[str] = []
     for pair, models in pairs.items():
         if 1 < len(models) <= _MOST_RIVALS:
             drawn.append(f"rivals-{len(drawn) + 1}")
             title = f"On the target, picked by {rule}: {pair}"
-            workers.submit(drawn[-1], Remote(_FIGURES, "rivals"), title, models)
+            workers.submit(drawn[-1], figures.rivals, title, models)
     return drawn
 
 
-def _draw_overview(result: SweepResult, workers: Workers) -> list[ReportTable]:
-    domain = "target" if "target/uar" in result.studies else "source"
-    classes = (len(set(labelled(own.truth.annotations_of(domain))[1])) for own in result.ledgers)
+def _draw_overview(sweep: SweepResult, workers: Workers) -> list[ReportTable]:
+    domain = "target" if "target/uar" in sweep.studies else "source"
+    classes = (len(set(labelled(r.truth.annotations_of(domain))[1])) for r in sweep.results)
     chance = [1 / count if count > 1 else float("nan") for count in classes]
-    title = f"On the {domain}, picked by {rule_of(result)}"
-    workers.submit("{}", Remote(_FIGURES, "bars"), title, result.studies, chance)
+    title = with_caveats(f"On the {domain}, picked by {rule_of(sweep)}", sweep.state)
+    workers.submit("{}", figures.bars, title, sweep.studies, chance)
     tables = []
-    for number, (caption, cells) in enumerate(matrices(result).items(), 1):
-        workers.submit(f"{{}}-{number}", Remote(_FIGURES, "matrix"), caption, cells)
+    for number, (caption, cells) in enumerate(matrices(sweep).items(), 1):
+        workers.submit(f"{{}}-{number}", figures.matrix, caption, cells)
         data = cells.rename_axis("source → target").reset_index()
         tables.append(frame_table(f"matrix-{number}", caption, data))
     return tables

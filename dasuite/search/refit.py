@@ -1,40 +1,23 @@
-"""The two things that need a stored study's data again: its model, and circular scores."""
+"""A stored study's data, loaded again for its model or for circular scores."""
 
-from collections.abc import Sequence
-
+from dasuite import format_1
+from dasuite.config.sweep import SweepConfig
 from dasuite.console import Reporter
 from dasuite.errors import InputError
-from dasuite.search.driver import circular_jobs
-from dasuite.search.ledger import Ledger
-from dasuite.search.plan import Plan, plan_sweep
+from dasuite.planning.plan import PlannedStudy, plan_sweep
+from dasuite.records import Study
 from dasuite.workers import Workers
 
 
-def plan_again(ledger: Ledger, workers: Workers, reporter: Reporter) -> Plan:
-    [plan] = plan_sweep(ledger.config, workers, reporter)
-    if plan.study.inputs != ledger.study.inputs:
-        tables = " or ".join(map(str, dict.fromkeys(ledger.config.tables)))
+def plan_again(study: Study, workers: Workers, reporter: Reporter) -> PlannedStudy:
+    config = SweepConfig.load(study.config)
+    [plan] = plan_sweep(config, workers, reporter)
+    study = format_1.carried_over(study, plan, workers)
+    if (study.data, study.revision) != (plan.study.data, plan.study.revision):
+        tables = " or ".join(map(str, dict.fromkeys(config.tables)))
         raise InputError(
-            f"The data of {tables}, or a registered estimator, have changed since the study "
-            f"{ledger.study.name!r} ran, so a new fit would not be the one that was scored. Run "
-            "the sweep again."
+            f"The data of {tables}, or the method's code, have changed since the study "
+            f"{study.name!r} ran, so a new fit would not be the one that was scored. Run the sweep "
+            "again."
         )
     return plan
-
-
-def add_circular_scores(ledgers: Sequence[Ledger], reporter: Reporter) -> None:
-    """They are stored with the trials, so this is done once."""
-    with Workers() as workers:
-        jobs = [
-            job
-            for ledger in ledgers
-            for job in circular_jobs(ledger, plan_again(ledger, workers, reporter).problem)
-        ]
-        for job in jobs:
-            workers.submit(*job)
-        with reporter.progress("Adapting back", len(jobs)) as advance:
-            for receive, scores in workers.results():
-                receive(scores)
-                advance(1)
-    for ledger in ledgers:
-        ledger.store.summarise_trials(ledger.study, ledger.ordered)

@@ -1,163 +1,124 @@
-"""Which points to try next: a whole grid, or a batch from Optuna's TPE."""
+"""A study as Optuna sees it. Optuna is asked for every trial, and told every score."""
 
 import itertools
-import math
+import random
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from contextlib import suppress
+from functools import partial
 
-import numpy as np
+import optuna
+from optuna.distributions import CategoricalDistribution, IntDistribution
+from optuna.trial import TrialState
 
-from dasuite.records import Trial
-from dasuite.space import Choice, Point, Range, Space, Value, Values
+from dasuite.parameters import Distribution, Params, Value
+from dasuite.records import Study, Trial
+from dasuite.results.optuna_study import frozen_trial, quiet_optuna
+from dasuite.samplers import BATCH, SAMPLERS, SHUFFLED_GRID
 
-if TYPE_CHECKING:
-    import optuna
+_ATTEMPTS = 3
+_BEST_KEPT, _LATEST_KEPT = 100, 300
 
-BATCH = 8
-_TPE_ATTEMPTS = 3
-_BEST_TOLD, _LATEST_TOLD = 100, 300
-
-
-def next_trials(space: Space, budget: int, seed: int, done: Sequence[Trial]) -> list[Trial]:
-    """The trials to run now. They depend on `done` alone, so a resumed study goes the same way."""
-    seen = {_key(trial.point) for trial in done}
-    if space.size <= budget:
-        return [Trial(point=point) for point in space if _key(point) not in seen]
-    if len(done) >= budget:
-        return []
-    last = max((trial.asked_after for trial in done), default=0)
-    history = [trial for trial in done if trial.asked_after < last]
-    if len(history) == last and len(done) - last < BATCH:
-        # The last batch was cut short: asking again gives its other points.
-        batch = _ask(space, seed, history)
-    else:
-        history, batch = list(done), _ask(space, seed, done)
-    fresh = [point for point in batch if _key(point) not in seen]
-    return [Trial(point=point, asked_after=len(history)) for point in fresh[: budget - len(done)]]
+_Key = frozenset[tuple[str, Value]]
 
 
-def to_optuna(
-    space: Space, trials: Sequence[Trial], metrics: bool = True, **options: Any
-) -> "optuna.Study":
-    """An Optuna study that holds these trials and, for a person to read, all their `metrics`."""
-    import optuna
+class Search:
+    """Proposes a study's missing trials, and never one twice.
 
-    with quiet_optuna():
-        study = optuna.create_study(direction="maximize", **options)
-    distributions = {name: _distribution(space.values[name]) for name in space.searched}
-    for trial in sorted(trials, key=lambda t: (t.asked_after, space.complexity(t.point))):
-        params = {name: value for name, value in trial.point.items() if name in distributions}
-        state = optuna.trial.TrialState.FAIL if trial.error else optuna.trial.TrialState.COMPLETE
-        study.add_trial(
-            optuna.trial.create_trial(
-                state=state,
-                value=trial.metrics.get("score"),
-                params=params,
-                distributions={name: distributions[name] for name in params},
-                user_attrs={**trial.metrics, "run_id": trial.run_id} if metrics else {},
-            )
-        )
-    return study
+    To resume, it asks again from the start with the same seed, and answers from the `recorded`
+    trials. So any sampler goes on exactly as if it had not been stopped.
+    """
 
+    def __init__(self, study: Study, recorded: Sequence[Trial]) -> None:
+        self._study, self._n_missing = study, study.n_trials - len(recorded)
+        self._to_replay = {_key(trial.params): trial for trial in recorded}
+        self._pending: dict[_Key, optuna.Trial] = {}
+        self._seen: set[_Key] = set()
+        self._random = optuna.samplers.RandomSampler(study.seed + 1)
+        self._grid = study.space.grid() if study.sampler == SHUFFLED_GRID else []
+        self._grid = random.Random(study.seed).sample(self._grid, len(self._grid))
+        # These two need no earlier trial, so they can be asked while trials are running.
+        self._waits = study.sampler not in (SHUFFLED_GRID, "random")
+        self._has_diverged = False
+        with quiet_optuna():
+            sampler = SAMPLERS.get(study.sampler, SAMPLERS["random"]).build(study.space, study.seed)
+            self.optuna = optuna.create_study(direction="maximize", sampler=sampler)
 
-def _ask(space: Space, seed: int, history: Sequence[Trial]) -> list[Point]:
-    import optuna
+    def ask(self, most: int) -> list[Params]:
+        """The next trials to run. There are none while the sampler waits for scores."""
+        if self._waits and self._pending:
+            return []
+        fresh: list[Params] = []
+        with quiet_optuna():
+            while self._n_missing > 0 and not fresh:
+                if self._waits:
+                    self._catch_up()
+                replayed = []
+                for params in itertools.islice(self._proposals(), BATCH if self._waits else most):
+                    if recorded := self._to_replay.pop(_key(params), None):
+                        replayed.append(recorded)
+                    else:
+                        fresh.append(params)
+                        self._n_missing -= 1
+                for trial in replayed:
+                    self.tell(trial)
+        self._has_diverged = True
+        return fresh
 
-    # A seeded sampler replays its first points, so each batch has a seed of its own.
-    rng = np.random.default_rng([seed, len(history)])
-    sampler = optuna.samplers.TPESampler(seed=int(rng.integers(2**31)), n_startup_trials=BATCH)
-    study = to_optuna(space, _telling(history), metrics=False, sampler=sampler)
-    seen = {_key(trial.point) for trial in history}
+    def tell(self, trial: Trial) -> None:
+        self._finish(self._pending.pop(_key(trial.params)), trial.metrics.get("score"))
 
-    def from_tpe() -> Point:
-        trial = study.ask()
-        point = _draw(space, lambda name, values: _suggest(trial, name, values))
-        if _key(point) in seen:
-            study.tell(trial, state=optuna.trial.TrialState.FAIL)
-        return point
+    def _proposals(self) -> Iterator[Params]:
+        attempts = 0
+        while self._n_missing > 0:
+            if self._grid:
+                self.optuna.enqueue_trial(self._grid.pop())
+            elif (
+                attempts >= _ATTEMPTS
+            ):  # A sampler keeps returning to a good point of a small space.
+                self.optuna.enqueue_trial(self._unseen_at_random())
+            trial = self.optuna.ask()
+            params = self._study.space.draw(partial(_suggest, trial))
+            if _key(params) in self._seen:
+                self._finish(trial, None)
+                attempts += 1
+                continue
+            self._seen.add(_key(params))
+            self._pending[_key(params)], attempts = trial, 0
+            yield params
 
-    batch = []
-    with quiet_optuna():
-        for _ in range(int(min(BATCH, space.size - len(seen)))):
-            # TPE keeps returning to a good point in a small space; chance then finds a new one.
-            candidates = itertools.chain(
-                (from_tpe() for _ in range(_TPE_ATTEMPTS)),
-                (_draw(space, lambda _, values: _random(values, rng)) for _ in itertools.count()),
-            )
-            batch.append(next(point for point in candidates if _key(point) not in seen))
-            seen.add(_key(batch[-1]))
-    return batch
+    def _unseen_at_random(self) -> Params:
+        no_trial = optuna.trial.create_trial(state=TrialState.RUNNING)
+        suggest = partial(self._random.sample_independent, self.optuna, no_trial)
+        draws = (self._study.space.draw(suggest) for _ in itertools.count())
+        return next(params for params in draws if _key(params) not in self._seen)
 
+    def _finish(self, trial: optuna.Trial, score: float | None) -> None:
+        state = TrialState.FAIL if score is None else TrialState.COMPLETE
+        # At a grid's end its sampler calls `stop`, which Optuna refuses outside `optimize`.
+        with quiet_optuna(), suppress(RuntimeError):
+            self.optuna.tell(trial, score, state)
 
-def _telling(history: Sequence[Trial]) -> Sequence[Trial]:
-    """The best trials and the latest, so that a long search costs no more a batch."""
-    if len(history) <= _BEST_TOLD + _LATEST_TOLD:
-        return history
-    ranked = sorted(history, key=lambda t: (-t.metrics.get("score", -1), str(t.point)))
-    return ranked[:_BEST_TOLD] + sorted(ranked[_BEST_TOLD:], key=_age)[-_LATEST_TOLD:]
-
-
-def _age(trial: Trial) -> int:
-    return trial.asked_after
-
-
-def _key(point: Point) -> frozenset[tuple[str, Value]]:
-    return frozenset(point.items())
-
-
-def _draw(space: Space, choose: Any) -> Point:
-    point: Point = {}
-    for parameter in sorted(space.parameters, key=lambda parameter: parameter.when is not None):
-        if parameter.applies(point):
-            values = space.values[parameter.name]
-            searched = values.size > 1
-            point[parameter.name] = (
-                choose(parameter.name, values) if searched else next(iter(values))
-            )
-    return {p.name: point[p.name] for p in space.parameters if p.name in point}
-
-
-def _top(values: Range) -> int | float:
-    return values.high if values.stride is None else values.at(int(values.size) - 1)
-
-
-def _distribution(values: Values) -> "optuna.distributions.BaseDistribution":
-    from optuna import distributions
-
-    if isinstance(values, Choice):
-        return distributions.CategoricalDistribution(values.options)
-    if isinstance(values.low, int):
-        step = int(values.step or 1)
-        return distributions.IntDistribution(values.low, int(_top(values)), values.log, step)
-    return distributions.FloatDistribution(values.low, _top(values), values.log, values.step)
+    def _catch_up(self) -> None:
+        """Add the recorded trials that the replay has missed, and bound what TPE has to model."""
+        if self._has_diverged:
+            missed = self._to_replay.values()
+            self.optuna.add_trials(frozen_trial(self._study.space, trial) for trial in missed)
+            self._seen |= self._to_replay.keys()
+            self._to_replay = {}
+        scored = self.optuna.get_trials(deepcopy=False, states=[TrialState.COMPLETE])
+        if self._study.sampler == "tpe" and len(scored) > 2 * _BEST_KEPT + _LATEST_KEPT:
+            best = sorted(scored[:-_LATEST_KEPT], key=lambda trial: -(trial.value or 0))
+            self.optuna = optuna.create_study(direction="maximize", sampler=self.optuna.sampler)
+            self.optuna.add_trials(best[:_BEST_KEPT] + scored[-_LATEST_KEPT:])
 
 
-def _suggest(trial: "optuna.Trial", name: str, values: Values) -> Any:
-    if isinstance(values, Choice):
-        return trial.suggest_categorical(name, values.options)
-    if isinstance(values.low, int):
-        step = int(values.step or 1)
-        return trial.suggest_int(name, values.low, int(_top(values)), step=step, log=values.log)
-    value = trial.suggest_float(name, values.low, _top(values), step=values.step, log=values.log)
-    return values.at(round((value - values.low) / values.step)) if values.step else value
+def _key(params: Params) -> _Key:
+    return frozenset(params.items())
 
 
-def _random(values: Values, rng: np.random.Generator) -> Value:
-    if isinstance(values, Choice):
-        return values.options[rng.integers(len(values.options))]
-    if math.isfinite(values.size):
-        return values.at(int(rng.random() * values.size))
-    return float(rng.uniform(values.low, values.high))
-
-
-@contextmanager
-def quiet_optuna() -> Iterator[None]:
-    import optuna
-
-    level = optuna.logging.get_verbosity()
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    try:
-        yield
-    finally:
-        optuna.logging.set_verbosity(level)
+def _suggest(trial: optuna.Trial, name: str, distribution: Distribution) -> Value:
+    if isinstance(distribution, CategoricalDistribution):
+        return trial.suggest_categorical(name, distribution.choices)  # type: ignore[return-value]
+    if isinstance(distribution, IntDistribution):
+        return trial.suggest_int(name, **vars(distribution))
+    return trial.suggest_float(name, **vars(distribution))

@@ -19,8 +19,8 @@ from mlflow import MlflowClient, MlflowException
 from mlflow.artifacts import download_artifacts, list_artifacts
 from mlflow.entities import Run, ViewType
 
+from dasuite.digests import fingerprint
 from dasuite.errors import InputError
-from dasuite.memo import fingerprint
 from dasuite.tables.write import replacing
 from dasuite.tracking.calls import GuardedClient, explained, guarded
 from dasuite.tracking.database import copy_database, is_read_only, prepare_database

@@ -3,16 +3,23 @@
 import math
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from mlflow.entities import Metric, Param
 
-from dasuite.records import Outcome, Study
+from dasuite.records import FILTERED, Study
 
-KIND, KEY, LAUNCH, TRIAL, ERROR, FORMAT_TAG = (
-    f"dasuite.{name}" for name in ("kind", "key", "launch", "trial", "error", "format")
-)
-PARENT, NOTE = "mlflow.parentRunId", "mlflow.note.content"
+KIND = "dasuite.kind"
+KEY = "dasuite.key"
+LAUNCH = "dasuite.launch"
+TRIAL = "dasuite.trial"
+ERROR = "dasuite.error"
+FORMAT_TAG = "dasuite.format"
+SWEEP_FILE = "dasuite.sweep_file"
+GIVEN_NAME = "dasuite.name"
+SUMMARY = "dasuite.summary"
+PARENT = "mlflow.parentRunId"
+DESCRIPTION = "mlflow.note.content"
 EPOCH = "epoch/"
 _MOST_POINTS_A_CURVE = 200
 
@@ -26,22 +33,26 @@ def metrics(values: Mapping[str, float]) -> list[Metric]:
     return [Metric(key, value, moment, 0) for key, value in values.items()]
 
 
-def curves(outcome: Outcome) -> list[Metric]:
+def curves(by_name: Mapping[str, Sequence[float]]) -> list[Metric]:
     moment = now()
     return [
         Metric(EPOCH + re.sub(r"[^\w/-]", "_", name), values[epoch - 1], moment, epoch)
-        for name, values in outcome.curves.items()
+        for name, values in by_name.items()
         for epoch in range(len(values), 0, -math.ceil(len(values) / _MOST_POINTS_A_CURVE))
     ]
 
 
-def params(study: Study, point: Mapping[str, object]) -> list[Param]:
-    named = study.model_dump(include={"method", "view", "source", "target", "seed"})
-    return [Param(key, str(value)) for key, value in {**named, **study.fusion, **point}.items()]
+def params(study: Study, of_trial: Mapping[str, object]) -> list[Param]:
+    named = study.model_dump(include={"method", "source", "target", "seed", "fusion"})
+    every = {**named, "view": study.view, **of_trial}
+    return [Param(key, str(value)) for key, value in every.items() if value is not None]
 
 
-def marks(study: Study) -> dict[str, str]:
-    return {"dasuite.target_filtered_by_label": "true"} if study.filtered_by_label else {}
+def caveats(study: Study) -> dict[str, str]:
+    tags = {"dasuite.caveats": "; ".join(study.caveats)} if study.caveats else {}
+    return tags | (
+        {"dasuite.target_filtered_by_label": "true"} if FILTERED in study.caveats else {}
+    )
 
 
 def undefined(scores: Mapping[str, float]) -> dict[str, str]:

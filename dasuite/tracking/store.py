@@ -1,48 +1,39 @@
 """Sweeps, studies and trials as MLflow experiments and runs."""
 
 import json
-import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping
+from typing import TypeVar
 
-from mlflow.entities import Experiment, Run, RunTag, ViewType
-from pydantic import TypeAdapter
+from mlflow.entities import Experiment, Run, ViewType
 
 from dasuite.errors import InputError
-from dasuite.memo import fingerprint
-from dasuite.records import FORMAT, Outcome, Study, Trial
+from dasuite.naming import trial_name
+from dasuite.records import FORMAT, Study, Trial, TrialResult
 from dasuite.text import find_name, unknown
-from dasuite.tracking import entries, links
+from dasuite.tracking import entries
 from dasuite.tracking.connection import Connection
-from dasuite.tracking.description import describe
-from dasuite.tracking.entries import (
-    EPOCH,
-    ERROR,
-    FORMAT_TAG,
-    KEY,
-    KIND,
-    LAUNCH,
-    NOTE,
-    PARENT,
-    TRIAL,
-)
-from dasuite.tracking.lease import leased, locked
+from dasuite.tracking.entries import EPOCH, ERROR, FORMAT_TAG, KIND, LAUNCH, PARENT, TRIAL
 
-_TRIALS = TypeAdapter(list[Trial])
+__all__ = ["DamagedRun", "Run", "Store", "readable"]
+
+T = TypeVar("T")
+
+_TRIAL_FILES = ("predictions.csv", "baselines.csv", "roc.png", "tsne.png", "tsne.csv")
+
+
+class DamagedRun(InputError):
+    """A file of a run is missing, empty or unreadable."""
 
 
 class Store:
     def __init__(self, create: bool = False) -> None:
-        self._connection = connection = Connection(create)
-        self._client, self.location = connection.client, connection.location
-        self.read, self._write = connection.read, connection.write
-
-    # Reading
+        self.connection = connection = Connection(create)
+        self.client, self.location = connection.client, connection.location
 
     def sweeps(self) -> list[Experiment]:
         """Most recently launched first."""
         found, token = [], None
-        while page := self._client.search_experiments(page_token=token):
+        while page := self.client.search_experiments(page_token=token):
             found += [experiment for experiment in page if LAUNCH in experiment.tags]
             if not (token := page.token):
                 break
@@ -52,196 +43,89 @@ class Store:
         by_name = {experiment.name: experiment for experiment in self.sweeps()}
         if (found := find_name(name, by_name)) is None:
             raise InputError(unknown("sweep", name, by_name))
-        return _readable(by_name[found])
+        return readable(by_name[found])
 
-    def studies(self, sweep: Experiment) -> tuple[list[Study], list[Study]]:
+    def runs(
+        self, experiment_id: str, tag: str, value: str, deleted: bool = False
+    ) -> Iterator[Run]:
+        view = ViewType.DELETED_ONLY if deleted else ViewType.ACTIVE_ONLY
+        return self.connection.search(experiment_id, f"tags.`{tag}` = '{value}'", view)
+
+    def study_runs(self, sweep: Experiment) -> tuple[list[Run], list[Run]]:
         """The studies of the latest launch, in its order, and those that only earlier ones had."""
         launched = {
-            (int(launch), int(place)): self._study(run)
-            for run in self._search(sweep.experiment_id, KIND, "study")
+            (-int(launch), int(position)): run
+            for run in self.runs(sweep.experiment_id, KIND, "study")
             if LAUNCH in run.data.tags
-            for launch, place in [run.data.tags[LAUNCH].split()]
+            for launch, position in [run.data.tags[LAUNCH].split()]
         }
-        deleted = self._search(sweep.experiment_id, KIND, "trial", ViewType.DELETED_ONLY)
-        thinned = {run.data.tags[PARENT] for run in deleted if run.info.status == "FINISHED"}
-        for study in launched.values():
-            if study.run_id in thinned:  # its stored summary may rest on trials that are gone
-                study.forget_results()
-        latest = max(launched, default=(0, 0))[0]
-        ordered = sorted(launched.items(), key=lambda item: (-item[0][0], item[0][1]))
-        current = [study for (launch, _), study in ordered if launch == latest]
-        return current, [study for _, study in ordered[len(current) :]]
+        n_current = sum(-launch >= int(sweep.tags[LAUNCH]) for launch, _ in launched)
+        ordered = [launched[order] for order in sorted(launched)]
+        return ordered[:n_current], ordered[n_current:]
 
-    def trials(self, study: Study) -> list[Trial]:
+    def trials(self, study_run: Run) -> list[Trial]:
         """Those that ended by themselves. Killed and deleted ones count as missing."""
         found: dict[str, Trial] = {}
-        for run in self._search(self._connection.experiment_of(study.run_id), PARENT, study.run_id):
-            tags = run.data.tags
-            if TRIAL in tags and run.info.status in ("FINISHED", "FAILED"):
-                trial = Trial(
-                    **json.loads(tags[TRIAL]),
-                    run_id=run.info.run_id,
+        for run in self.runs(study_run.info.experiment_id, PARENT, study_run.info.run_id):
+            if TRIAL in run.data.tags and run.info.status in ("FINISHED", "FAILED"):
+                recorded = json.loads(run.data.tags[TRIAL])
+                found[json.dumps(recorded["point"], sort_keys=True)] = Trial(
+                    params=recorded["point"],
                     metrics={k: v for k, v in run.data.metrics.items() if not k.startswith(EPOCH)},
-                    error=tags.get(ERROR),
+                    error=run.data.tags.get(ERROR),
+                    run_id=run.info.run_id,
+                    file_sizes=recorded.get("file_sizes", {}),
                 )
-                found[json.dumps(trial.point, sort_keys=True)] = trial
         return list(found.values())
 
-    def summarised_trials(self, study: Study) -> list[Trial]:
-        """The copy in a finished study's summary, which loads a hundred times as fast."""
-        trials = _TRIALS.validate_json(self.read(study.run_id, "trials.json"))
-        for trial in trials:
-            self._connection.expect_beside(study.run_id, trial.run_id)
-        return trials
+    def has_its_files(self, trial: Trial) -> bool:
+        sizes = self.connection.sizes(trial.run_id)
+        is_whole = trial.file_sizes.items() <= sizes.items() and all(map(sizes.get, _TRIAL_FILES))
+        return is_whole or bool(trial.error and sizes)
 
-    # Writing
+    def read(self, run_id: str, name: str) -> bytes:
+        return self.parse(run_id, name, bytes)
 
-    @contextmanager
-    def launch(self, name: str, studies: Sequence[Study]) -> Iterator[set[str]]:
-        """Give each study its run, old or new, and yield those whose summary is up to date."""
-        with locked(self._connection, name):
-            experiment = self._experiment_for(name)
-            with leased(self._connection, experiment):
-                self._end_unfinished(experiment, "RUNNING", "KILLED")
-                try:
-                    yield self._assign_runs(experiment, studies)
-                finally:
-                    # Where the store failed or was cut off in a call, the next launch does this.
-                    with suppress(OSError):
-                        if self._connection.answers():
-                            self._end_unfinished(experiment, "RUNNING")
+    def parse(self, run_id: str, name: str, parser: Callable[[bytes], T]) -> T:
+        try:
+            return parser(self.connection.read(run_id, name))
+        except (FileNotFoundError, ValueError, LookupError) as error:
+            raise DamagedRun(
+                f"{name} of the run {run_id} is missing or damaged. Run the sweep again to mend it."
+            ) from error
 
-    def begin_study(self, study: Study, files: Mapping[str, bytes]) -> None:
-        self._client.update_run(study.run_id, status="RUNNING", name=study.marked(study.name)[:250])
-        self._write(study.run_id, {**files, "study.json": _dump(study)})
-        view = links.trials_view(study.run_id, study.shown)
-        self._client.set_experiment_tag(self._connection.experiment_of(study.run_id), *view)
-
-    def log_trial(self, study: Study, outcome: Outcome) -> None:
+    def log_trial(self, study_run: Run, study: Study, result: TrialResult) -> Trial:
         """The run is marked as ended last, so a finished run always has its metrics and files."""
-        trial = outcome.trial
+        trial, sizes = result.trial, {name: len(file) for name, file in result.files.items()}
         tags = {
             KIND: "trial",
-            PARENT: study.run_id,
-            TRIAL: trial.model_dump_json(include={"point", "asked_after"}),
+            PARENT: study_run.info.run_id,
+            TRIAL: json.dumps({"point": trial.params, "file_sizes": sizes}),
             **({ERROR: trial.error} if trial.error else {}),
             **entries.undefined(trial.metrics),
-            **entries.marks(study),
+            **entries.caveats(study),
         }
-        started = entries.now() - round(1000 * outcome.seconds)
-        name = study.trial_name(trial.point)[:250]
-        run = self._client.create_run(
-            self._connection.experiment_of(study.run_id), started, tags, name
-        )
-        trial.run_id = self._connection.remember(run)
-        params = entries.params(study, trial.point)
-        self._client.log_batch(
-            trial.run_id, entries.metrics(trial.metrics) + entries.curves(outcome), params
-        )
-        self._write(trial.run_id, outcome.files)
-        status = "KILLED" if outcome.retry else "FAILED" if trial.error else "FINISHED"
-        self._client.set_terminated(trial.run_id, status)
+        started = entries.now() - round(1000 * result.seconds)
+        name = trial_name(study, trial.params)[:250]
+        run = self.client.create_run(study_run.info.experiment_id, started, tags, name)
+        run_id = self.connection.remember(run)
+        metrics = entries.metrics(trial.metrics) + entries.curves(result.curves)
+        self.client.log_batch(run_id, metrics, entries.params(study, trial.params))
+        self.connection.write(run_id, result.files)
+        status = "KILLED" if result.retry else "FAILED" if trial.error else "FINISHED"
+        self.client.set_terminated(run_id, status)
+        return trial.model_copy(update={"run_id": run_id, "file_sizes": sizes})
 
-    def log_metrics(self, run_id: str, metrics: Mapping[str, float]) -> None:
-        self._client.log_batch(run_id, entries.metrics(metrics))
-
-    def summarise_trials(self, study: Study, trials: list[Trial]) -> None:
-        self._write(study.run_id, {"trials.json": _TRIALS.dump_json(trials)})
-
-    def finish_study(self, study: Study, trials: list[Trial], files: Mapping[str, bytes]) -> None:
-        self.summarise_trials(study, trials)
-        self._write(study.run_id, files)
-        self._write(study.run_id, {"study.json": _dump(study)})  # last: it vouches for the rest
-        pick, metrics = study.picks.get(study.rule), {}
-        tags = {
-            NOTE: describe(study, self._connection.experiment_of(study.run_id)),
-            "select": study.rule,
-        }
-        if pick:
-            # Tags, not parameters: more trials may change the pick, and a parameter cannot change.
-            tags |= {"pick": study.describe_pick(pick), **entries.undefined(pick.metrics)}
-            metrics = dict(pick.metrics)
-        if study.oracle:
-            metrics["oracle/uar"] = study.oracle.metrics["target/uar"]
-        run_tags = [RunTag(key, value) for key, value in tags.items()]
-        self._client.log_batch(study.run_id, entries.metrics(metrics), tags=run_tags)
-        self._client.set_terminated(study.run_id, "FINISHED" if pick else "FAILED")
-
-    def log_report(self, experiment: str, rule: str, files: Mapping[str, bytes]) -> None:
+    def log_report(self, experiment_id: str, rule: str, files: Mapping[str, bytes]) -> None:
         """One run a rule, whose files a later report replaces."""
         name, tags = f"report ({rule})", {KIND: "report"}
-        earlier = (r for r in self._search(experiment, KIND, "report") if r.info.run_name == name)
-        run = next(earlier, None) or self._client.create_run(experiment, tags=tags, run_name=name)
-        self._write(self._connection.remember(run), files)
-        self._client.set_terminated(run.info.run_id)
-
-    def _experiment_for(self, name: str) -> str:
-        found = self._client.get_experiment_by_name(name)
-        if found and found.lifecycle_stage == "active":
-            return _readable(found).experiment_id
-        if found:
-            # A deleted experiment keeps its name, and only an active one can be renamed.
-            self._client.restore_experiment(found.experiment_id)
-            self._client.rename_experiment(found.experiment_id, f"{name} (deleted {entries.now()})")
-            self._client.delete_experiment(found.experiment_id)
-        root = self.location.artifacts
-        folder = root and f"{root}/{fingerprint(name, time.time_ns())[:12]}"
-        tags = {FORMAT_TAG: str(FORMAT), "mlflow.experimentKind": "custom_model_development"}
-        return self._client.create_experiment(name, folder, tags)
-
-    def _new_study(self, experiment: str, study: Study) -> Run:
-        tags = {KIND: "study", KEY: study.key, **entries.marks(study)}
-        run = self._client.create_run(experiment, tags=tags, run_name=study.name[:250])
-        self._client.log_batch(self._connection.remember(run), params=entries.params(study, {}))
-        return run
-
-    def _assign_runs(self, experiment: str, studies: Sequence[Study]) -> set[str]:
-        # A request that was repeated may have left a twin, which no launch has used.
-        runs = sorted(self._search(experiment, KIND, "study"), key=lambda r: LAUNCH in r.data.tags)
-        known = {run.data.tags.get(KEY): run for run in runs}
-        launch, summarised = time.time_ns(), set()
-        # MLflow lists the newest run first, so the first study is made last.
-        for place, study in reversed(list(enumerate(studies))):
-            run = known.get(study.key) or self._new_study(experiment, study)
-            study.run_id = run.info.run_id
-            if run.info.status == "FINISHED" and _summarises(self._study(run), study):
-                summarised.add(study.run_id)
-            else:
-                self._write(study.run_id, {"study.json": _dump(study)})
-            self._client.set_tag(study.run_id, LAUNCH, f"{launch} {place}")
-        self._client.set_experiment_tag(experiment, *links.overview())
-        self._client.set_experiment_tag(experiment, LAUNCH, launch)
-        return summarised
-
-    def _end_unfinished(self, experiment: str, *statuses: str) -> None:
-        """A trial that was cut off, or that the machine failed, is deleted and will run again."""
-        for status in statuses:
-            for run in list(self._connection.search(experiment, f"attributes.status = '{status}'")):
-                if KIND in run.data.tags and status == "RUNNING":
-                    self._client.set_terminated(run.info.run_id, "KILLED")
-                if run.data.tags.get(KIND) == "trial":
-                    self._client.delete_run(run.info.run_id)
-
-    def _search(
-        self, experiment: str, tag: str, value: str, view: int = ViewType.ACTIVE_ONLY
-    ) -> Iterator[Run]:
-        return self._connection.search(experiment, f"tags.`{tag}` = '{value}'", view)
-
-    def _study(self, run: Run) -> Study:
-        return Study.model_validate_json(self.read(run.info.run_id, "study.json"))
+        earlier = (r for r in self.runs(experiment_id, KIND, "report") if r.info.run_name == name)
+        run = next(earlier, None) or self.client.create_run(experiment_id, None, tags, name)
+        self.connection.write(self.connection.remember(run), files)
+        self.client.set_terminated(run.info.run_id)
 
 
-def _readable(experiment: Experiment) -> Experiment:
+def readable(experiment: Experiment) -> Experiment:
     if int(experiment.tags.get(FORMAT_TAG, FORMAT)) > FORMAT:
         raise InputError(f"The sweep {experiment.name!r} was stored by a newer dasuite.")
     return experiment
-
-
-def _summarises(stored: Study, planned: Study) -> bool:
-    has_summary = stored.finished > 0
-    stored.forget_results()
-    return has_summary and stored.model_dump() == planned.model_dump()
-
-
-def _dump(study: Study) -> bytes:
-    return study.model_dump_json(indent=1).encode()

@@ -31,17 +31,6 @@ class WorkerDied(ChildProcessError):
 
 
 @dataclass(frozen=True)
-class Remote:
-    """A function by name, so that the driver need not import what only workers use."""
-
-    module: str
-    name: str
-
-    def __call__(self, *args: Any) -> Any:
-        return getattr(import_module(self.module), self.name)(*args)
-
-
-@dataclass(frozen=True)
 class Shared(Generic[T]):
     """A handle on data that each worker loads once, however many jobs use it."""
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from dasuite.console import Reporter
 from dasuite.errors import InputError, require_extra
-from dasuite.workers.handles import Remote, Shared, WorkerDied, load_module
+from dasuite.workers.handles import Shared, WorkerDied, load_module
 from dasuite.workers.pool import InProcess, Pool
 
 if TYPE_CHECKING:
@@ -74,11 +74,9 @@ class Workers:
         for _ in range(min(most, self.count)):
             self._executor.submit(functools.partial(load_module, module))
 
-    def use_gpus(self) -> None:
+    def use_gpus(self, count_gpus: Callable[[], int]) -> None:
         """Call it while no job is queued."""
-        self._executor.use_gpus(
-            lambda: self.run(Remote("dasuite.methods.neural.devices", "gpu_count"))
-        )
+        self._executor.use_gpus(lambda: self.run(count_gpus))
 
     def share(self, data: T) -> Shared[T]:
         return self._executor.share(data)

@@ -1,6 +1,7 @@
 """The dense DANN beside itself at λ = 0, and beside adapt's, on the real pairs."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -24,7 +25,7 @@ def scores(source: np.ndarray, y: np.ndarray, target: np.ndarray, truth: np.ndar
         ours = DANN(feature_dim=DIM, epochs=same_steps, fusion="concat", random_state=seed)
         settings = {"dim": DIM, "epochs": EPOCHS, "lam": ours.lam, "seed": seed}
         answers = {
-            "λ = 0": ours.unadapted().fit(source, y, target).predict(target),
+            "λ = 0": replace(ours, lam=0).fit(source, y, target).predict(target),
             "dasuite": ours.fit(source, y, target).predict(target),
             "adapt": adapt_dann(scale(source), y, scale(target), **settings)
             .predict(scale(target), verbose=0)

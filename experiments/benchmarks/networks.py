@@ -18,9 +18,9 @@ from tables import write_simulated
 import dasuite
 from dasuite.console import Reporter
 from dasuite.methods import DANN, Framed
-from dasuite.records import Trial
-from dasuite.search.plan import plan_sweep
-from dasuite.workers import Remote, Workers
+from dasuite.planning.plan import plan_sweep
+from dasuite.search.trials import run_trials
+from dasuite.workers import Workers
 
 
 def epochs() -> None:
@@ -73,13 +73,14 @@ def memory() -> None:
         study = {"method": "dann", "view": "audio+visual", "params": params}
         config = {"name": "memory", "source": source, "target": target, "studies": study}
         [plan] = plan_sweep(dasuite.SweepConfig.load(config), workers, Reporter(quiet=True))
-        about = plan.study, plan.problem, workers.share(plan.truth)
-        for count, point in enumerate(np.random.default_rng(0).permutation(list(plan.space)), 1):
-            run = Remote("dasuite.search.jobs", "run_trials")
-            [outcome] = workers.run(run, *about, [Trial(point=point)])
+        about = plan.objective, workers.share(plan.truth)
+        for count, point in enumerate(
+            np.random.default_rng(0).permutation(plan.study.space.grid()), 1
+        ):
+            [outcome] = workers.run(run_trials, *about, [point], True)
             assert not outcome.trial.error, outcome.trial.error
             if count in (10, 50, 100):
-                size = workers.run(Remote("networks", "resident")) / 1e9
+                size = workers.run(resident) / 1e9
                 print(f"A worker after {count} trials: {size:.2f} GB", flush=True)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from dasuite import SweepConfig
 from dasuite.console import Reporter
-from dasuite.search.plan import plan_sweep
+from dasuite.planning.plan import plan_sweep
 from dasuite.workers import Workers
 
 DATA = Path(os.environ.get("DASUITE_DATA", Path(__file__).resolve().parents[3] / "shared" / "data"))
@@ -41,4 +41,5 @@ def arrays_of(pair: dict[str, Any], view: str) -> tuple[Any, ...]:
     with Workers() as workers:
         [plan] = plan_sweep(config, workers, Reporter(quiet=True))
         name = f"{plan.study.source} → {plan.study.target}"
-        return name, *plan.problem.arrays(), plan.truth.target.codes
+        source, target = plan.objective.domains.get()
+        return name, source.X, source.labels, target.X, plan.truth.target.codes

@@ -5,8 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-SPEED = ["sweeps", "fits", "networks", "features", "scale", "extraction", "faces"]
-QUALITY = ["selection", "dann_accuracy", "encoders", "people", "soak"]
+SPEED = ["sweeps", "fits", "networks", "features", "scale", "extraction", "faces", "libraries"]
+QUALITY = ["selection", "dann_accuracy", "encoders", "people", "intervals", "noise", "soak"]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

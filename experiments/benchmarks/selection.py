@@ -14,26 +14,25 @@ from real_pairs import real_pairs
 from dasuite import SweepConfig
 from dasuite.console import Reporter
 from dasuite.evaluation.metrics import uar
-from dasuite.evaluation.predictions import GroundTruth, Predictions
-from dasuite.evaluation.selection import CIRCULAR, RULES
-from dasuite.search.plan import plan_sweep
-from dasuite.search.problem import Fitted, Problem
-from dasuite.space import Point
-from dasuite.workers import Remote, Workers
+from dasuite.evaluation.predictions import Predictions
+from dasuite.evaluation.selection import RULES
+from dasuite.planning.plan import PlannedStudy, plan_sweep
+from dasuite.steps import Average, Pipeline
+from dasuite.workers import Workers
 
 SEEDS = [0, 1, 2, 3, 4]
 
 
-def skada_scores(fitted: Fitted, problem: Problem, k: int) -> dict[str, float]:
+def skada_scores(fitted: Pipeline | Average, plan: PlannedStudy, k: int) -> dict[str, float]:
     from skada import make_da_pipeline, metrics
     from sklearn.neighbors import KNeighborsClassifier
 
-    labels = problem.arrays().labels
+    labels = plan.truth.source.codes
+    source, target = (fitted.transform(domain).X for domain in plan.objective.domains.get())
 
     def stacked(rows: np.ndarray) -> dict[str, np.ndarray]:
-        target = fitted.target_features
         return {
-            "X": np.vstack([fitted.source_features[rows], target]),
+            "X": np.vstack([source[rows], target]),
             "y": np.r_[labels[rows], np.full(len(target), -1)],
             "sample_domain": np.repeat([1, -2], [rows.sum(), len(target)]),
         }
@@ -54,21 +53,24 @@ def skada_scores(fitted: Fitted, problem: Problem, k: int) -> dict[str, float]:
     ]
     on_source = [metrics.ImportanceWeightedScorer(), metrics.DeepEmbeddedValidation(random_state=0)]
     every = np.ones(len(labels), dtype=bool)
-    folds = [scores(on_source, problem.folds != f, problem.folds == f) for f in set(problem.folds)]
+    folds = [scores(on_source, ~held, held) for held in plan.objective.protocol.folds]
     return scores(on_target, every, every) | pd.DataFrame(folds).mean().to_dict()
 
 
-def target_uars(problem: Problem, truth: GroundTruth, points: list[Point]) -> dict[str, float]:
+def target_uars(plan: PlannedStudy) -> dict[str, float]:
     """The target UAR of each rule's pick. skada's scorers are slow, and run for one seed."""
     warnings.simplefilter("ignore")
-    trials, scores, peers = [], [], []
-    for point in points:
-        fitted = problem.fit(point)
-        trials.append(fitted.predictions)
-        scores.append(fitted.predictions.metrics(truth) | {CIRCULAR: problem.circular(point)})
-        if problem.recipe.seed == SEEDS[0]:
-            peers.append(skada_scores(fitted, problem, int(point["k"])))
-    picks = {name: rule(scores, lambda place: trials[place].target) for name, rule in RULES.items()}
+    trials, scores, peers, truth, space = [], [], [], plan.truth, plan.study.space
+    for params in sorted(space.grid(), key=space.complexity):
+        predictions, fitted, _ = plan.objective.evaluate(params)
+        trials.append(predictions)
+        scores.append(predictions.metrics(truth) | plan.objective.circular(params))
+        if plan.study.seed == SEEDS[0]:
+            peers.append(skada_scores(fitted, plan, int(params["k"])))
+    picks = {
+        name: rule([score[rule.ranks_by] for score in scores], lambda index: trials[index].target)
+        for name, rule in RULES.items()
+    }
     picks |= {f"skada {name}": [own.idxmax()] for name, own in pd.DataFrame(peers).items()}
     answers = {name: Predictions.mean([trials[p] for p in own]) for name, own in picks.items()}
     found = {name: uar(truth.target.codes, own.target.argmax(1)) for name, own in answers.items()}
@@ -85,10 +87,7 @@ def main() -> None:
             plans += [(family, plan) for plan in plan_sweep(config, workers, Reporter(quiet=True))]
         for family, plan in plans:
             study = family, plan.study.source, plan.study.target, plan.study.view
-            points = sorted(plan.space, key=plan.space.complexity)
-            workers.submit(
-                study, Remote("selection", "target_uars"), plan.problem, plan.truth, points
-            )
+            workers.submit(study, target_uars, plan)
         studies, rows = zip(*workers.results(), strict=True)
     uars = 100 * pd.DataFrame(rows, pd.MultiIndex.from_tuples(studies))
     uars = uars.groupby(level=[0, 1, 2, 3]).mean()

@@ -1,0 +1,41 @@
+"""What studies, trials and picks are called where they are shown."""
+
+from collections.abc import Iterable
+
+from dasuite.parameters import Params
+from dasuite.records import Pick, Study
+
+
+def with_caveats(text: str, caveats: Iterable[str]) -> str:
+    return " ".join([text, *(f"[{caveat}]" for caveat in dict.fromkeys(caveats))])
+
+
+def params_text(study: Study, params: Params) -> str:
+    """`dim=6 k=3`: the parameters that are searched here or by default."""
+    shown = ((name, params[name]) for name in study.shown if name in params)
+    return " ".join(f"{k}={v:.4g}" if type(v) is float else f"{k}={v}" for k, v in shown)
+
+
+def trial_name(study: Study, params: Params) -> str:
+    return f"{study.method} {study.view} {params_text(study, params)}".strip()
+
+
+def pick_text(study: Study, pick: Pick) -> str:
+    if len(pick.members) > 1:
+        return f"mean of {len(pick.members)} trials"
+    return params_text(study, pick.members[0].params)
+
+
+def model_name(study: Study) -> str:
+    """A study's name without its pair or its seed."""
+    words = study.group.replace(f"{study.source}->{study.target}", "").split()
+    return with_caveats(" ".join(words), study.caveats)
+
+
+def unfinished(n_done: int, n_planned: int) -> str:
+    """Empty once all trials have run."""
+    return f"unfinished: {n_done:,} of {n_planned:,} trials" if n_done < n_planned else ""
+
+
+def run_name(study: Study) -> str:
+    return with_caveats(study.name, study.caveats)[:250]

@@ -1,0 +1,1 @@
+"""The neural networks: their inputs, their layers and their training."""

@@ -1,0 +1,107 @@
+"""The encoders. A dense one gives a vector a clip, and a convolutional one a vector a time step.
+
+Channel counts are those of width 1.
+"""
+
+from collections.abc import Callable, Sequence
+
+import tensorflow as tf
+
+from dasuite.networks.architecture import Architecture
+from dasuite.networks.frames import CROP, GEOMETRY
+from dasuite.networks.neural.layers import Layers
+from dasuite.networks.sparse_layer import ATOMS, CELLS
+
+TOKENS = 4
+_SCNN_DROPOUT = 0.25
+# Each ghost bottleneck's inner channels, its outputs and its stride.
+_BOTTLENECKS = (48, 24, 2), (72, 40, 2), (120, 40, 1), (240, 80, 2)
+
+
+def encode(layers: Layers, shape: Architecture, inputs: Sequence[tf.Tensor]) -> list[tf.Tensor]:
+    encoded = []
+    for place, (name, own) in enumerate(zip(shape.encoders, inputs, strict=True)):
+        steps = own if name == "dense" else _BODIES[name](layers, f"{name}{place}", shape, own)
+        encoded.append(tf.nn.relu(layers.dense(f"encoder{place}", steps, shape.feature_dim)))
+    return encoded
+
+
+def _conv1d(layers: Layers, name: str, shape: Architecture, mel: tf.Tensor) -> tf.Tensor:
+    x = mel[:, tf.newaxis]  # the bands are its channels
+    for depth, channels in enumerate(_widened(shape, 256, 512, 512)):
+        x = tf.nn.relu(layers.convolve(f"{name}/{depth}", x, channels, (1, 5), (1, 2)))
+    return _time_steps(x[:, 0, :, tf.newaxis])
+
+
+def _dscnn(layers: Layers, name: str, shape: Architecture, mel: tf.Tensor) -> tf.Tensor:
+    x = mel[..., tf.newaxis]
+    for depth, channels in enumerate(_widened(shape, 128, 256, 512)):
+        x = tf.nn.relu(layers.separable(f"{name}/{depth}", x, channels, stride=2))
+    return _time_steps(x)
+
+
+def _dscnn_net(layers: Layers, name: str, shape: Architecture, mel: tf.Tensor) -> tf.Tensor:
+    branch, block, *stages = _widened(shape, 32, 64, 128, 160, 256, 300)
+    along = {"time": (9, 1), "bands": (1, 9), "both": (3, 3)}
+    branches = [
+        layers.convolve(f"{name}/{axis}", mel[..., tf.newaxis], branch, size, (2, 2))
+        for axis, size in along.items()
+    ]
+    x = tf.nn.relu(tf.nn.max_pool2d(tf.concat(branches, axis=3), 2, 2, "VALID"))
+    x = layers.dense(f"{name}/joined", x, block)
+    inner = tf.nn.relu(layers.separable(f"{name}/residual0", x, block))
+    x = tf.nn.relu(x + layers.separable(f"{name}/residual1", inner, block))
+    for depth, (channels, stride) in enumerate(zip(stages, (2, 1, 2, 1), strict=True)):
+        x = tf.nn.relu(layers.separable(f"{name}/{depth}", x, channels, stride))
+    return _time_steps(x)
+
+
+def _scnn(layers: Layers, name: str, shape: Architecture, faces: tf.Tensor) -> tf.Tensor:
+    """On the sparse layer's codes. Shape and spatial relations join at the dense layer."""
+    x = tf.reshape(faces[..., :-GEOMETRY], [-1, CELLS, CELLS, ATOMS])
+    for depth, channels in enumerate(_widened(shape, 256, 512, 512, 512)):
+        x = tf.nn.leaky_relu(layers.convolve(f"{name}/{depth}", x, channels, (3, 3), (2, 1)))
+        x = layers.dropout(tf.nn.max_pool2d(x, 2, 1, "SAME"), _SCNN_DROPOUT)
+    layers.penalties.append(shape.sparsity * tf.reduce_mean(tf.abs(x)))
+    return tf.concat([_by_crop(x), faces[..., -GEOMETRY:]], axis=2)
+
+
+def _ghost(layers: Layers, name: str, shape: Architecture, faces: tf.Tensor) -> tf.Tensor:
+    def module(name: str, x: tf.Tensor, channels: int) -> tf.Tensor:
+        """Half of the maps are cheap ghosts of the other half."""
+        real = layers.dense(f"{name}/real", x, -(-channels // 2))
+        return tf.concat([real, layers.depthwise(f"{name}/ghost", real)], axis=3)
+
+    x = tf.reshape(faces[..., :-GEOMETRY], [-1, CROP, CROP, 1])
+    x = tf.nn.relu(layers.convolve(f"{name}/stem", x, _widened(shape, 16)[0], (3, 3), (2, 2)))
+    for depth, (*sizes, stride) in enumerate(_BOTTLENECKS):
+        own, (inner, channels) = f"{name}/{depth}", _widened(shape, *sizes)
+        path = tf.nn.relu(module(f"{own}/expand", x, inner))
+        path = layers.depthwise(f"{own}/down", path, stride) if stride > 1 else path
+        path = module(f"{own}/project", path, channels)
+        if stride > 1:
+            x = layers.separable(f"{own}/shortcut", x, path.shape[-1], stride)
+        x += path
+    return _by_crop(tf.nn.relu(x))
+
+
+def _widened(shape: Architecture, *channels: int) -> list[int]:
+    return [max(2, round(shape.width * count)) for count in channels]
+
+
+def _time_steps(maps: tf.Tensor) -> tf.Tensor:
+    _, times, bands, channels = maps.shape
+    return tf.reduce_mean(tf.reshape(maps, [-1, TOKENS, times // TOKENS, bands * channels]), axis=2)
+
+
+def _by_crop(maps: tf.Tensor) -> tf.Tensor:
+    return tf.reshape(maps, [-1, TOKENS, maps.shape[1:].num_elements()])
+
+
+_BODIES: dict[str, Callable[[Layers, str, Architecture, tf.Tensor], tf.Tensor]] = {
+    "conv1d": _conv1d,
+    "dscnn": _dscnn,
+    "dscnn-net": _dscnn_net,
+    "scnn": _scnn,
+    "ghost": _ghost,
+}

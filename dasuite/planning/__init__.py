@@ -1,0 +1,1 @@
+"""From a sweep file to studies that are ready to run. Every mistake is found here."""

@@ -1,0 +1,1 @@
+"""Stored sweeps, read back: their trials, what each rule picks, and each study's summary."""
