@@ -53,7 +53,7 @@ def sweep_file(text):
         (study("view: all") + "features: [audoi.*]", "matches no numeric column"),
         (study("view: all") + "extraction: {calculators: skewnes}", "Did you mean 'skewness'?"),
         (study("view: all") + "extraction: {calculators: {quantile: {z: 1}}}", "cannot compute"),
-        (study("view: all") + "format: 2", "needs a newer dasuite"),
+        (study("view: all") + "format: 3", "needs a newer dasuite"),
         (study("view: all") + "target: x.csv", "line 6: 'target' is given twice"),
         (HEAD + "studies:\n\t- method: sa", "line 4: not valid YAML"),
         ("target: target.csv\nstudies: [{method: sa}]", "`source:` is missing"),

@@ -63,7 +63,9 @@ def test_an_export_gives_its_metrics_and_predictions_again(swept, tmp_path, stud
 def test_the_best_study_wins_and_its_model_loads_in_mlflow(swept, tmp_path, capsys):
     config = dasuite.export("test", model=tmp_path / "first", quiet=True)
     table = dasuite.show("test").studies
-    assert config.studies[0].method in set(table["method"][table["score"] == table["score"].max()])
+    assert config.studies[0].method[0] in set(
+        table["method"][table["score"] == table["score"].max()]
+    )
     model = (tmp_path / "first").rename(tmp_path / "moved")
     script = (
         "import dasuite.tracking, mlflow, pandas, sys\n"

@@ -12,9 +12,9 @@ from dasuite.config.base import Model, OneOrMore
 from dasuite.config.document import Document, Place
 from dasuite.config.extraction import Extraction
 from dasuite.errors import InputError
-from dasuite.text import unknown
+from dasuite.text import name_key, unknown
 
-FORMAT = 1
+FORMAT = 2
 
 
 class CorpusSpec(Model):
@@ -22,11 +22,31 @@ class CorpusSpec(Model):
     where: dict[str, OneOrMore[str]] = Field(default_factory=dict)
     labels: dict[str, str] = Field(default_factory=dict)
     name: str | None = Field(default=None, min_length=1, max_length=200)
+    shares: dict[str, Annotated[float, Field(ge=0, le=1e15)]] = Field(default_factory=dict)
 
     @model_validator(mode="before")
     @classmethod
     def _bare_path(cls, given: Any) -> Any:
         return {"table": given} if isinstance(given, str | Path) else given
+
+    @field_validator("shares", mode="before")
+    @classmethod
+    def _without_percent_signs(cls, shares: Any) -> Any:
+        if not isinstance(shares, Mapping) or "%" not in str(list(shares.values())):
+            return shares
+        typed = {name: str(share).strip() for name, share in shares.items()}
+        if not all(share.endswith("%") or not share.strip("0.") for share in typed.values()):
+            raise ValueError("write every share with `%`, or none.")
+        return {name: share.removesuffix("%").strip() for name, share in typed.items()}
+
+    @field_validator("shares")
+    @classmethod
+    def _can_be_normalised(cls, shares: dict[str, float]) -> dict[str, float]:
+        if len(set(map(name_key, shares))) < len(shares):
+            raise ValueError("a class is given twice, in different case.")
+        if shares and not any(shares.values()):
+            raise ValueError("every share is 0.")
+        return shares
 
 
 class PairSpec(Model):
@@ -35,7 +55,7 @@ class PairSpec(Model):
 
 
 class StudySpec(Model):
-    method: str
+    method: OneOrMore[str] = Field(min_length=1)
     view: OneOrMore[str] = Field(default_factory=list, min_length=1)  # none: the method's own
     trials: int | None = Field(default=None, ge=1, le=100_000)
     params: dict[str, Any] = Field(default_factory=dict)
@@ -70,7 +90,7 @@ class SweepConfig(Model):
     features: OneOrMore[str] = Field(default_factory=list)
     ignore: OneOrMore[str] = Field(default_factory=list)
     extraction: Extraction = Field(default_factory=Extraction)
-    studies: OneOrMore[StudySpec] = Field(min_length=1)
+    studies: OneOrMore[StudySpec] = Field(default_factory=list)
 
     _document: Document | None = PrivateAttr(None)
 
@@ -101,6 +121,7 @@ class SweepConfig(Model):
             key = next((key for key in data if key.lower() == "name"), "name")
             data[key] = data.get(key) or document.path.stem
             config, folder = cls._checked(data, document), document.path.parent
+        config._check_shares()
         if (encoder := folder / portable(config.extraction.text_model)).is_dir():
             extraction = config.extraction.model_copy(update={"text_model": str(encoder.resolve())})
             config = config.model_copy(update={"extraction": extraction})
@@ -118,6 +139,13 @@ class SweepConfig(Model):
         config._document = document
         return config
 
+    def _check_shares(self) -> None:
+        targets = [target for _, target in self.corpus_pairs()]
+        for place, spec in self._entries():
+            if spec.shares and spec not in targets:
+                cause = "`shares:` belongs under the target. A source's labels give its shares."
+                raise self.error([*place, "shares"], cause)
+
     @property
     def file(self) -> Path | None:
         return self._document.path if self._document else None
@@ -129,13 +157,25 @@ class SweepConfig(Model):
 
     def corpus_pairs(self) -> Iterator[tuple[CorpusSpec, CorpusSpec]]:
         """Every source with every target, itself included, and then the listed pairs."""
-        yield from itertools.product(self.source, self.target)
-        yield from ((pair.source, pair.target) for pair in self.pairs)
+        listed = ((pair.source, pair.target) for pair in self.pairs)
+        for source, target in itertools.chain(itertools.product(self.source, self.target), listed):
+            yield source.model_copy(update={"shares": {}}), target
+
+    def _entries(self) -> Iterator[tuple[Place, CorpusSpec]]:
+        for key in ("target", "source"):
+            yield from (([key, index], spec) for index, spec in enumerate(getattr(self, key)))
+        for index, pair in enumerate(self.pairs):
+            yield ["pairs", index, "target"], pair.target
+            yield ["pairs", index, "source"], pair.source
+
+    def place_of(self, corpus: CorpusSpec) -> Place:
+        """Where the sweep file names this corpus."""
+        return next(place for place, spec in self._entries() if spec == corpus)
 
     @property
     def corpora(self) -> list[CorpusSpec]:
-        listed = (spec for pair in self.pairs for spec in (pair.source, pair.target))
-        return [*self.source, *self.target, *listed]
+        sources, targets = zip(*self.corpus_pairs(), strict=True)
+        return list({spec.model_dump_json(): spec for spec in (*sources, *targets)}.values())
 
     @property
     def tables(self) -> list[Path]:
@@ -167,8 +207,8 @@ class SweepConfig(Model):
             pair |= {side: _shortest(spec) for side, spec in pair.items()}
         for key in data.keys() & {"seed", "speakers"}:
             data[key] = _single(data[key])
-        for study in data["studies"]:
-            study |= {"view": _single(study["view"])} if "view" in study else {}
+        for study in data.get("studies", ()):
+            study |= {key: _single(study[key]) for key in study.keys() & {"method", "view"}}
         return yaml.safe_dump(data, sort_keys=False, allow_unicode=True, default_flow_style=None)
 
 

@@ -93,6 +93,8 @@ class CorpusPair:
         The source's classes.
     positive : int or None
         The index of the class that ROC curves show.
+    target_shares : ndarray of shape (n_classes,) or None
+        The shares of the target's classes, where the sweep file states them. They add up to 1.
     codes : dict of str to ndarray of int
         For "source" and "target", each clip's index in `classes`, or -1.
     extraction : Extraction
@@ -106,6 +108,7 @@ class CorpusPair:
         self.classes = source.classes()
         self.codes = {"source": source.codes(self.classes), "target": target.codes(self.classes)}
         self.positive = self._positive()
+        self.target_shares = self._target_shares()
         self.extraction = common_extraction([source, target], config.extraction)
         self._check_features(views)
         leaks.check_speaker_columns(source, target, config.speakers)
@@ -238,6 +241,20 @@ class CorpusPair:
             cause = f"`positive` is for two classes, and the source has {len(self.classes)}."
             raise self.config.error(["positive"], cause)
         return self.classes.index(name)
+
+    def _target_shares(self) -> np.ndarray | None:
+        if not (stated := self.target.spec.shares):
+            return None
+        place = [*self.config.place_of(self.target.spec), "shares"]
+        shares = {}
+        for asked, share in stated.items():
+            if (name := find_name(asked, self.classes)) is None:
+                raise self.config.error([*place, asked], unknown("class", asked, self.classes))
+            shares[name] = share
+        if absent := [name for name in self.classes if name not in shares]:
+            cause = f"no share is given for {listing(absent)}. Write 0 for a class that is absent."
+            raise self.config.error(place, cause)
+        return np.array([shares[name] for name in self.classes]) / sum(shares.values())
 
     def _check_features(self, views: Sequence[str]) -> None:
         config = self.config

@@ -23,7 +23,7 @@ MAX_STUDIES = 2000
 class StudyEntry:
     """One method on one view, as the sweep file asks for it at `place`.
 
-    `spec` names that view alone, and has a preset's parameters spelt out.
+    `spec` names that method and view alone, and has a preset's parameters spelt out.
     """
 
     place: Place
@@ -31,6 +31,10 @@ class StudyEntry:
     method: Method
     fusion: str | None
     space: Space
+
+    @property
+    def name(self) -> str:
+        return self.spec.method[0]
 
     @property
     def view(self) -> str:
@@ -82,41 +86,45 @@ def study_switches(method: Method) -> list[Parameter]:
 def _expand(
     config: SweepConfig, place: Place, spec: StudySpec, methods: Mapping[str, Method]
 ) -> Iterator[StudyEntry]:
-    if (name := find_name(spec.method, methods)) is None:
-        cause = f"{unknown('method', spec.method, methods)} `dasuite.register` adds your own."
-        raise config.error([*place, "method"], cause)
-    method, sampler = methods[name], _sampler(config, place, spec.sampler)
-    switches = study_switches(method)
-    asked = {key: value for key, value in spec.params.items() if _named(switches, key)}
-    params = {key: value for key, value in spec.params.items() if key not in asked}
-    chosen = Space(parameters=switches).with_searches(
-        _parse(config, [*place, "params"], switches, asked)
-    )
-    variants = {}
-    for view, switch in itertools.product(spec.view or [method.default_view], chosen.grid()):
-        views = parts_of(view)
-        fusion = str(switch["fusion"]) if method.fuses_late and len(views) > 1 else None
-        try:
-            parameters = fused(method, fusion, len(views)).parameters(views)
-        except ValueError as error:
-            raise config.error([*place, "view"], f"{name} {error}") from error
-        variants[view, fusion, str(switch.get("preset"))] = parameters
-    # One entry may ask for several views, and a parameter may belong to only some of them.
-    known = [parameter for parameters in variants.values() for parameter in parameters]
-    for key in params:
+    named = {}
+    for asked in spec.method:
+        if (name := find_name(asked, methods)) is None:
+            cause = f"{unknown('method', asked, methods)} `dasuite.register` adds your own."
+            raise config.error([*place, "method"], cause)
+        named[name] = methods[name]
+    sampler, variants = _sampler(config, place, spec.sampler), {}
+    for name, method in named.items():
+        switches = study_switches(method)
+        switched = {key: value for key, value in spec.params.items() if _named(switches, key)}
+        chosen = Space(parameters=switches).with_searches(
+            _parse(config, [*place, "params"], switches, switched)
+        )
+        for view, switch in itertools.product(spec.view or [method.default_view], chosen.grid()):
+            views = parts_of(view)
+            fusion = str(switch["fusion"]) if method.fuses_late and len(views) > 1 else None
+            try:
+                parameters = fused(method, fusion, len(views)).parameters(views)
+            except ValueError as error:
+                raise config.error([*place, "view"], f"{name} {error}") from error
+            variants[name, view, fusion, str(switch.get("preset"))] = parameters
+    # One entry may ask for several methods and views, and a parameter may belong to only some.
+    known = [*itertools.chain(*variants.values(), *map(study_switches, named.values()))]
+    for key in spec.params:
         if not _named(known, key):
-            cause = unknown(f"{name} parameter", key, {p.name: 0 for p in (*known, *switches)})
-            if _named(Method.parameters(method, []), key):
-                cause = f"{key} does not apply to the view {next(iter(variants))[0]!r}."
+            cause = unknown(f"{' or '.join(named)} parameter", key, {p.name: 0 for p in known})
+            if any(_named(Method.parameters(method, []), key) for method in named.values()):
+                cause = f"{key} does not apply to the view {next(iter(variants))[1]!r}."
             raise config.error([*place, "params", key], cause)
-    for (view, fusion, preset), parameters in variants.items():
+    for (name, view, fusion, preset), parameters in variants.items():
+        method = named[name]
+        params = {k: v for k, v in spec.params.items() if not _named(study_switches(method), k)}
         unset = {
             k: v for k, v in method.presets.get(preset, {}).items() if not find_name(k, params)
         }
         given = {key: value for key, value in (unset | params).items() if _named(parameters, key)}
         space = _space(config, place, parameters, given, spec.members)
         given = ({"fusion": fusion} if fusion else {}) | given
-        update = {"method": name, "view": [view], "params": given, "sampler": sampler}
+        update = {"method": [name], "view": [view], "params": given, "sampler": sampler}
         study_method = fused(method, fusion, len(parts_of(view)))
         yield StudyEntry(place, spec.model_copy(update=update), study_method, fusion, space)
 

@@ -22,7 +22,7 @@ def sweep_schema() -> Schema:
     parts["CorpusSpec"] = {"anyOf": [{"type": "string"}, parts["CorpusSpec"]]}
     parts["Extraction"]["properties"]["calculators"] = {"type": ["string", "array", "object"]}
     study = parts["StudySpec"]
-    study["properties"]["method"] = {"type": "string", "examples": list(METHODS)}
+    study["properties"]["method"] = _one_or_more({"type": "string", "examples": list(METHODS)})
     study["properties"]["sampler"] = {"enum": list(SAMPLERS)}
     study["allOf"] = [
         {

@@ -33,7 +33,7 @@ def specify_study(
     budget = len(space.members) or entry.spec.trials or entry.method.default_trials
     usual = Space(parameters=entry.method.parameters(views)).searched
     study = Study(
-        method=entry.spec.method,
+        method=entry.name,
         revision=entry.method.revision,
         views=views,
         fusion=entry.fusion,
@@ -53,7 +53,7 @@ def specify_study(
         n_trials=int(min(budget, space.size)),
         rule="ensemble" if space.members else config.select,
         shown=[name for name in asked.distributions if name in usual or name in asked.searched],
-        notices=[*notices, *(f"{entry.spec.method} {'+'.join(views)}: {cut}" for cut in cuts)],
+        notices=[*notices, *(f"{entry.name} {'+'.join(views)}: {cut}" for cut in cuts)],
         config=config.model_dump(mode="json"),
         **fields,
     )
