@@ -7,6 +7,7 @@ from dasuite.text import printable
 _EXTRAS = {
     "dask": ["distributed"],
     "face": ["ai_edge_litert"],
+    "speech": ["torch", "transformers"],
     "text": ["huggingface_hub", "onnxruntime", "tokenizers"],
 }
 

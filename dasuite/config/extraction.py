@@ -4,9 +4,9 @@ import json
 import math
 from typing import Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, PositiveInt, field_validator
 
-from dasuite.config.base import Model
+from dasuite.config.base import Model, OneOrMore
 from dasuite.text import unknown
 
 Calculators = dict[str, list[dict[str, Any]] | None]
@@ -37,12 +37,19 @@ _MOST_VALUES = 5000  # tsfresh's comprehensive set, written out, has about 2,000
 
 
 class Extraction(Model):
-    """`calculators` maps tsfresh calculators or presets to their arguments; None is our twelve."""
+    """The settings under `extraction:`. None stands for the view's default.
+
+    `calculators` maps tsfresh calculators or presets to their arguments. `speech_revision` is a
+    commit on Hugging Face, or the digest of a folder.
+    """
 
     calculators: Calculators | None = None
     face_rate: float = Field(default=10.0, ge=1, le=240)
     tracker: Literal["auto", "openface", "mediapipe"] = "auto"
     text_model: str = Field(default=TEXT_MODEL, min_length=1)
+    speech_model: str | None = Field(default=None, min_length=1)
+    speech_layers: OneOrMore[PositiveInt] | None = Field(default=None, min_length=1)
+    speech_revision: str | None = Field(default=None, pattern=r"^[0-9a-f]{24}([0-9a-f]{16})?$")
 
     @field_validator("calculators", mode="before")
     @classmethod

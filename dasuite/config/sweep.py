@@ -122,9 +122,11 @@ class SweepConfig(Model):
             data[key] = data.get(key) or document.path.stem
             config, folder = cls._checked(data, document), document.path.parent
         config._check_shares()
-        if (encoder := folder / portable(config.extraction.text_model)).is_dir():
-            extraction = config.extraction.model_copy(update={"text_model": str(encoder.resolve())})
-            config = config.model_copy(update={"extraction": extraction})
+        for key in ("text_model", "speech_model"):
+            name = getattr(config.extraction, key)
+            if name and (model := folder / portable(name)).is_dir():
+                extraction = config.extraction.model_copy(update={key: str(model.resolve())})
+                config = config.model_copy(update={"extraction": extraction})
         return config.with_paths(lambda path: (folder / portable(str(path))).resolve())
 
     @classmethod

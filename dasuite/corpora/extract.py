@@ -15,7 +15,7 @@ from dasuite.corpora.views import columns_of, resolve, views_of
 from dasuite.errors import InputError, has_extra
 from dasuite.features.attributes import check_calculators
 from dasuite.features.batch import BatchExtractor
-from dasuite.features.views import FILE_COLUMNS, extractor_of, part_of, view_notices
+from dasuite.features.views import FILE_COLUMNS, extractor_of, part_of, pinned, view_notices
 from dasuite.text import counted, listing
 from dasuite.workers import WorkerDied
 
@@ -51,7 +51,7 @@ def feature_table(
     about = {"id": corpus.ids} | {name: corpus.column(name) for name in kept}
     about |= {META + name: cells for name, cells in corpus.metadata.items()}
     table = pd.DataFrame(about).reset_index(drop=True)
-    if (changed := extractor.settings.summary()) != "{}":
+    if (changed := pinned(extractor.settings, names).summary()) != "{}":
         table[SETTINGS_COLUMN] = changed
     return pd.concat([table, values], axis=1)
 

@@ -123,6 +123,10 @@ class Extractor(ABC):
         """What else the values depend on, as JSON data. A `Path` stands for the file's content."""
         return vars(self) | {name: getattr(settings, name) for name in self.depends_on}
 
+    def pinned(self, settings: Extraction) -> Extraction:
+        """The settings, with whatever may differ on another machine or day written out."""
+        return settings
+
     def prepare(self, settings: Extraction) -> None:  # noqa: B027
         """Fetch what the workers will need. It runs in the driver, if any clip is not cached."""
 

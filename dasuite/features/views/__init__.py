@@ -5,8 +5,9 @@ it extracts.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
+from dasuite.config.extraction import Extraction
 from dasuite.errors import InputError
 from dasuite.features.cues import cue_of
 from dasuite.features.extractor import TRANSCRIPT, Extractor
@@ -16,9 +17,10 @@ from dasuite.features.views.is09 import IS09
 from dasuite.features.views.mel import Mel
 from dasuite.features.views.openface import OpenFace
 from dasuite.features.views.opensmile import OpenSmile
+from dasuite.features.views.speech import Speech
 from dasuite.features.views.text import Text
 
-_BUILT_IN = (Audio(), OpenFace(), Face(), IS09(), Mel(), Text(), OpenSmile())
+_BUILT_IN = (Audio(), OpenFace(), Face(), IS09(), Mel(), Speech(), Text(), OpenSmile())
 
 EXTRACTORS: dict[str, Extractor] = {extractor.name: extractor for extractor in _BUILT_IN}
 # The columns of a corpus table that name files. A registered view may add to them.
@@ -67,6 +69,14 @@ def part_of(feature: str) -> str:
 def extractor_of(feature: str) -> Extractor:
     part = part_of(feature)
     return _BY_CUE.get(part) or EXTRACTORS[part]
+
+
+def pinned(settings: Extraction, features: Collection[str]) -> Extraction:
+    """The settings, with the revisions of the models behind these features written out."""
+    for extractor in EXTRACTORS.values():
+        if any(map(extractor.follows_settings, features)):
+            settings = extractor.pinned(settings)
+    return settings
 
 
 def cue_extractors(features: Iterable[str]) -> list[Extractor]:

@@ -40,8 +40,10 @@ class Encoder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(network, options, ["CPUExecutionProvider"])
-        tokenizer = Tokenizer.from_file(str(self.files[1])).compile()
-        self._encode = functools.partial(tokenizer.encode, padding=None, truncation=None)
+        tokenizer = Tokenizer.from_file(str(self.files[1]))
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        self._encode = tokenizer.encode
         marked, plain = (list(self._encode("a", add_special_tokens=on).ids) for on in (True, False))
         start = marked.index(plain[0])
         self._opening, self._closing = marked[:start], marked[start + len(plain) :]

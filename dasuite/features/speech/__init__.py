@@ -1,0 +1,1 @@
+"""Pretrained speech models: their files, and their forward pass."""
