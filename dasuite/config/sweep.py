@@ -9,44 +9,14 @@ import yaml
 from pydantic import Field, PrivateAttr, ValidationError, field_validator, model_validator
 
 from dasuite.config.base import Model, OneOrMore
+from dasuite.config.corpus import CorpusSpec, TableSpec, corpus_name
 from dasuite.config.document import Document, Place
 from dasuite.config.extraction import Extraction
 from dasuite.errors import InputError
-from dasuite.text import name_key, unknown
+from dasuite.text import unknown
 
 FORMAT = 2
-
-
-class CorpusSpec(Model):
-    table: OneOrMore[Path] = Field(min_length=1)
-    where: dict[str, OneOrMore[str]] = Field(default_factory=dict)
-    labels: dict[str, str] = Field(default_factory=dict)
-    name: str | None = Field(default=None, min_length=1, max_length=200)
-    shares: dict[str, Annotated[float, Field(ge=0, le=1e15)]] = Field(default_factory=dict)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _bare_path(cls, given: Any) -> Any:
-        return {"table": given} if isinstance(given, str | Path) else given
-
-    @field_validator("shares", mode="before")
-    @classmethod
-    def _without_percent_signs(cls, shares: Any) -> Any:
-        if not isinstance(shares, Mapping) or "%" not in str(list(shares.values())):
-            return shares
-        typed = {name: str(share).strip() for name, share in shares.items()}
-        if not all(share.endswith("%") or not share.strip("0.") for share in typed.values()):
-            raise ValueError("write every share with `%`, or none.")
-        return {name: share.removesuffix("%").strip() for name, share in typed.items()}
-
-    @field_validator("shares")
-    @classmethod
-    def _can_be_normalised(cls, shares: dict[str, float]) -> dict[str, float]:
-        if len(set(map(name_key, shares))) < len(shares):
-            raise ValueError("a class is given twice, in different case.")
-        if shares and not any(shares.values()):
-            raise ValueError("every share is 0.")
-        return shares
+_CORPUS_LISTS = ("source", "target", "leave_one_out")
 
 
 class PairSpec(Model):
@@ -81,6 +51,7 @@ class SweepConfig(Model):
     source: OneOrMore[CorpusSpec] = Field(default_factory=list, min_length=1)
     target: OneOrMore[CorpusSpec] = Field(default_factory=list, min_length=1)
     pairs: OneOrMore[PairSpec] = Field(default_factory=list)
+    leave_one_out: OneOrMore[CorpusSpec] = Field(default_factory=list, max_length=200)
     positive: str | None = None
     select: str = "consensus"
     folds: int = Field(default=3, ge=2)
@@ -101,11 +72,19 @@ class SweepConfig(Model):
             raise ValueError(f"format {version} needs a newer dasuite; this one reads {FORMAT}.")
         return version
 
+    @field_validator("leave_one_out")
+    @classmethod
+    def _leaves_a_source(cls, corpora: list[CorpusSpec]) -> list[CorpusSpec]:
+        if len(corpora) == 1:
+            raise ValueError("list two or more corpora, such as `[a.csv, b.csv, c.csv]`.")
+        return corpora
+
     @model_validator(mode="after")
     def _names_corpora(self) -> Self:
-        for side in ("source", "target"):
-            if not getattr(self, side) and (self.source or self.target or not self.pairs):
-                raise ValueError(f"`{side}:` is missing.")
+        if self.source or self.target or not (self.pairs or self.leave_one_out):
+            for side in ("source", "target"):
+                if not getattr(self, side):
+                    raise ValueError(f"`{side}:` is missing.")
         return self
 
     @classmethod
@@ -121,13 +100,14 @@ class SweepConfig(Model):
             key = next((key for key in data if key.lower() == "name"), "name")
             data[key] = data.get(key) or document.path.stem
             config, folder = cls._checked(data, document), document.path.parent
-        config._check_shares()
         for key in ("text_model", "speech_model"):
             name = getattr(config.extraction, key)
             if name and (model := folder / portable(name)).is_dir():
                 extraction = config.extraction.model_copy(update={key: str(model.resolve())})
                 config = config.model_copy(update={"extraction": extraction})
-        return config.with_paths(lambda path: (folder / portable(str(path))).resolve())
+        config = config.with_paths(lambda path: (folder / portable(str(path))).resolve())
+        config._check_corpora()
+        return config
 
     @classmethod
     def _checked(cls, data: Mapping[str, Any], document: Document | None) -> "SweepConfig":
@@ -141,12 +121,16 @@ class SweepConfig(Model):
         config._document = document
         return config
 
-    def _check_shares(self) -> None:
-        targets = [target for _, target in self.corpus_pairs()]
+    def _check_corpora(self) -> None:
+        """These checks compare corpora, so they need absolute paths."""
+        targets = [*self.target, *(pair.target for pair in self.pairs), *self.leave_one_out]
         for place, spec in self._entries():
             if spec.shares and spec not in targets:
                 cause = "`shares:` belongs under the target. A source's labels give its shares."
                 raise self.error([*place, "shares"], cause)
+        for index, spec in enumerate(self.leave_one_out):
+            if spec in self.leave_one_out[:index]:
+                raise self.error(["leave_one_out", index], "this corpus is listed twice.")
 
     @property
     def file(self) -> Path | None:
@@ -157,18 +141,30 @@ class SweepConfig(Model):
         given = self._document.data().items() if self._document else [("name", self.name)]
         return not any(key.lower() == "name" and value for key, value in given)
 
+    @property
+    def n_pairs(self) -> int:
+        return len(self.source) * len(self.target) + len(self.pairs) + len(self.leave_one_out)
+
     def corpus_pairs(self) -> Iterator[tuple[CorpusSpec, CorpusSpec]]:
-        """Every source with every target, itself included, and then the listed pairs."""
-        listed = ((pair.source, pair.target) for pair in self.pairs)
-        for source, target in itertools.chain(itertools.product(self.source, self.target), listed):
+        """Every source with every target, then `pairs`, then those of `leave_one_out`."""
+        for source, target in itertools.chain(
+            itertools.product(self.source, self.target),
+            ((pair.source, pair.target) for pair in self.pairs),
+            ((self._all_but(target), target) for target in self.leave_one_out),
+        ):
             yield source.model_copy(update={"shares": {}}), target
 
+    def _all_but(self, target: CorpusSpec) -> CorpusSpec:
+        others = [spec for spec in self.leave_one_out if spec is not target]
+        name = f"all but {corpus_name(target, self.corpora)}"
+        return others[0] if len(others) == 1 else CorpusSpec.pool(others, name)
+
     def _entries(self) -> Iterator[tuple[Place, CorpusSpec]]:
-        for key in ("target", "source"):
+        for key in _CORPUS_LISTS:
             yield from (([key, index], spec) for index, spec in enumerate(getattr(self, key)))
         for index, pair in enumerate(self.pairs):
-            yield ["pairs", index, "target"], pair.target
             yield ["pairs", index, "source"], pair.source
+            yield ["pairs", index, "target"], pair.target
 
     def place_of(self, corpus: CorpusSpec) -> Place:
         """Where the sweep file names this corpus."""
@@ -176,23 +172,26 @@ class SweepConfig(Model):
 
     @property
     def corpora(self) -> list[CorpusSpec]:
-        sources, targets = zip(*self.corpus_pairs(), strict=True)
-        return list({spec.model_dump_json(): spec for spec in (*sources, *targets)}.values())
+        """Every corpus that the sweep file names."""
+        return [spec for _, spec in self._entries()]
 
     @property
     def tables(self) -> list[Path]:
-        return [path for spec in self.corpora for path in spec.table]
+        return [path for spec in self.corpora for path in spec.paths]
 
     def error(self, place: Place, cause: str) -> InputError:
         return InputError(_located(self._document, place, cause))
 
     def with_paths(self, change: Callable[[Path], Path]) -> Self:
-        def changed(spec: CorpusSpec) -> CorpusSpec:
-            return spec.model_copy(update={"table": list(map(change, spec.table))})
-
-        pairs = [PairSpec(source=changed(p.source), target=changed(p.target)) for p in self.pairs]
-        sides = {side: list(map(changed, getattr(self, side))) for side in ("source", "target")}
-        return self.model_copy(update={**sides, "pairs": pairs})
+        """A copy in which `change` has been applied to each table's path."""
+        update: dict[str, object] = {
+            key: [spec.with_paths(change) for spec in getattr(self, key)] for key in _CORPUS_LISTS
+        }
+        update["pairs"] = [
+            PairSpec(**{side: spec.with_paths(change) for side, spec in pair})
+            for pair in self.pairs
+        ]
+        return self.model_copy(update=update)
 
     def original_text(self) -> str:
         return self._document.text if self._document else self.to_yaml()
@@ -203,8 +202,8 @@ class SweepConfig(Model):
         given = self.model_dump(mode="json", exclude_defaults=True)
         always = ("format", "select", "folds", "seed")
         data = {key: given.get(key, whole[key]) for key in whole if key in given or key in always}
-        for side in data.keys() & {"source", "target"}:
-            data[side] = _single(list(map(_shortest, data[side])))
+        for key in data.keys() & _CORPUS_LISTS:
+            data[key] = _single(list(map(_shortest, data[key])))
         for pair in data.get("pairs", ()):
             pair |= {side: _shortest(spec) for side, spec in pair.items()}
         for key in data.keys() & {"seed", "speakers"}:
@@ -233,9 +232,13 @@ def _single(items: list[Any]) -> Any:
     return items[0] if len(items) == 1 else items
 
 
-def _shortest(corpus: dict[str, Any]) -> Any:
-    table = _single([Path(path).as_posix() for path in corpus["table"]])
-    return table if len(corpus) == 1 and isinstance(table, str) else corpus | {"table": table}
+def _shortest(spec: str | dict[str, Any]) -> Any:
+    """A dumped corpus or table, as a bare path where that says the same."""
+    if isinstance(spec, str):
+        return Path(spec).as_posix()
+    items = spec["table"] if isinstance(spec["table"], list) else [spec["table"]]
+    table = _single(list(map(_shortest, items)))
+    return table if len(spec) == 1 and isinstance(table, str) else spec | {"table": table}
 
 
 def _located(document: Document | None, place: Place, cause: str) -> str:
@@ -248,8 +251,8 @@ def _cause(fault: Any) -> str:
     place, kind = fault["loc"], fault["type"]
     if kind == "extra_forbidden":
         parts: dict[str, type[Model]] = {
-            "source": CorpusSpec,
-            "target": CorpusSpec,
+            **dict.fromkeys(_CORPUS_LISTS, CorpusSpec),
+            "table": TableSpec,
             "pairs": PairSpec,
             "studies": StudySpec,
             "extraction": Extraction,

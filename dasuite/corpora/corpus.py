@@ -1,16 +1,19 @@
 """A corpus: one or more tables, filtered and pooled, with its labels mapped."""
 
+import json
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from dasuite.config.corpus import CorpusSpec, corpus_name, distinct_names
 from dasuite.config.extraction import Extraction
-from dasuite.config.sweep import CorpusSpec
+from dasuite.config.sweep import SweepConfig
+from dasuite.corpora.headers import RenamedTable
 from dasuite.corpora.speakers import named_speakers
 from dasuite.corpora.table import CorpusTable
 from dasuite.corpora.views import Features
@@ -19,8 +22,6 @@ from dasuite.features.batch import BatchExtractor
 from dasuite.features.extractor import Recording
 from dasuite.tables.read import MISSING
 from dasuite.text import listing, name_key, nearest_hint
-
-_GENERIC_FILE_NAMES = ("corpus", "features", "data", "table")
 
 
 @dataclass(frozen=True)
@@ -41,18 +42,21 @@ class Corpus:
     name: str
 
     @classmethod
-    def open(cls, spec: CorpusSpec, name: str | None = None) -> "Corpus":
-        """Read and check the tables. No recording is opened yet."""
-        tables = [CorpusTable.read(path, spec.where) for path in spec.table]
-        return cls(spec, tables, name or corpus_name(spec))
+    def open(cls, spec: CorpusSpec, strict: bool = True) -> "Corpus":
+        """Read and check the tables. Unless `strict`, they may lack a column of `columns:`."""
+        tables = [
+            CorpusTable.filter(RenamedTable.read(each.table, each.columns, strict), each.where)
+            for each in spec.tables
+        ]
+        return cls(spec, tables, corpus_name(spec))
 
     @property
     def files(self) -> str:
-        return listing(table.path for table in self.tables)
+        return listing(dict.fromkeys(self.spec.paths))
 
     @property
     def filtered_by_label(self) -> bool:
-        return "label" in map(name_key, self.spec.where)
+        return any(table.filtered_by_label for table in self.tables)
 
     @property
     def has_speakers(self) -> bool:
@@ -60,7 +64,7 @@ class Corpus:
 
     @cached_property
     def ids(self) -> list[str]:
-        return self._pooled([table.ids for table in self.tables])
+        return _prefixed([table.ids for table in self.tables], distinct_names(self.spec.paths))
 
     @cached_property
     def origins(self) -> list[tuple[Path, int]]:
@@ -83,17 +87,22 @@ class Corpus:
             columns.append(
                 named.where(named != "", "clip " + table.ids if named.any() else table.ids)
             )
-        return self._pooled(columns)
+        # Within one file a name is one person, even where a pool lists the file twice.
+        files = list(dict.fromkeys(self.spec.paths))
+        prefixes = dict(zip(files, distinct_names(files), strict=True))
+        return _prefixed(columns, [prefixes[path] for path in self.spec.paths])
 
     @cached_property
     def labels(self) -> list[str]:
         """After the label map; blank where a clip has none."""
-        mapping = {name_key(old): new for old, new in self.spec.labels.items()}
-        return [
-            mapping.get(name_key(label), "" if label in MISSING else label)
-            for table in self.tables
-            for label in table.labels
-        ]
+        labels: list[str] = []
+        for table, spec in zip(self.tables, self.spec.tables, strict=True):
+            mapping = {name_key(old): new for old, new in spec.labels.items()}
+            labels += (
+                mapping.get(name_key(label), "" if label in MISSING else label)
+                for label in table.labels
+            )
+        return labels
 
     @cached_property
     def metadata(self) -> pd.DataFrame:
@@ -106,7 +115,10 @@ class Corpus:
                 hint = nearest_hint("label", table.table.cells.columns).replace(
                     "Did you mean", "Should it be the name of"
                 )
-                raise InputError(f"{table.path}: a source needs a `label` column.{hint}")
+                raise InputError(
+                    f"{table.path}: a source needs a `label` column.{hint} If it has another "
+                    "name, say so with `columns: {label: ...}`."
+                )
         if "" in self.labels:
             raise self._label_error(self.labels.index(""), "a source clip needs a label.")
         spelling = _usual_spellings(self.labels)
@@ -131,8 +143,13 @@ class Corpus:
         return np.array([code[name_key(label)] for label in self.labels])
 
     def feature_names(self, settings: Extraction, views: Collection[str] = ()) -> list[str]:
-        names = (name for table in self.tables for name in table.feature_names(settings, views))
-        return list(dict.fromkeys(names))
+        """The features of any table, each spelt as in the first table that has it."""
+        names: list[str] = []
+        for table in self.tables:
+            present = table.feature_names(settings, views)
+            seen = set(spellings_in(present, names).values())
+            names += (name for name in dict.fromkeys(present) if name not in seen)
+        return names
 
     def require(self, names: Sequence[str], settings: Extraction, remedy: str) -> None:
         """Refuse a corpus that has no way to give each of the named features."""
@@ -172,15 +189,48 @@ class Corpus:
 
         return {view: read(view) for view in views}
 
-    def _pooled(self, columns: list[pd.Series]) -> list[str]:
-        if len(columns) == 1:
-            return list(columns[0])
-        prefixes = distinct_names([table.path for table in self.tables])
-        return [f"{p}/{cell}" for p, cells in zip(prefixes, columns, strict=True) for cell in cells]
-
     def _label_error(self, clip: int, cause: str) -> InputError:
-        path, row = self.origins[clip]
-        return next(t.table for t in self.tables if t.path == path).error(row, "label", cause)
+        table = self.tables[self.table_index[clip]].table
+        return table.error(self.origins[clip][1], "label", cause)
+
+
+def open_corpora(config: SweepConfig) -> list[tuple[Corpus, Corpus]]:
+    """Open the source and the target of each pair. Each file is read and checked once.
+
+    Parameters
+    ----------
+    config : SweepConfig
+
+    Returns
+    -------
+    list of (Corpus, Corpus)
+        In the order of `config.corpus_pairs()`. No recording is opened yet.
+    """
+
+    @cache
+    def read(path: Path, columns: str) -> RenamedTable:
+        return RenamedTable.read(path, json.loads(columns))
+
+    @cache
+    def select(path: Path, columns: str, where: str) -> CorpusTable:
+        return CorpusTable.filter(read(path, columns), json.loads(where))
+
+    @cache
+    def corpus(dumped: str) -> Corpus:
+        spec = CorpusSpec.model_validate_json(dumped)
+        tables = [select(t.table, json.dumps(t.columns), json.dumps(t.where)) for t in spec.tables]
+        return Corpus(spec, tables, corpus_name(spec, config.corpora))
+
+    return [
+        (corpus(source.model_dump_json()), corpus(target.model_dump_json()))
+        for source, target in config.corpus_pairs()
+    ]
+
+
+def _prefixed(columns: list[pd.Series], prefixes: list[str]) -> list[str]:
+    if len(columns) == 1:
+        return list(columns[0])
+    return [f"{p}/{cell}" for p, cells in zip(prefixes, columns, strict=True) for cell in cells]
 
 
 def _prefixes(names: Sequence[str]) -> set[str]:
@@ -193,27 +243,6 @@ def spellings_in(present: Sequence[str], names: Sequence[str]) -> dict[str, str]
     loose = {name_key(name): name for name in exact.difference(names)}
     found = {name: name if name in exact else loose.get(name_key(name)) for name in names}
     return {name: spelling for name, spelling in found.items() if spelling is not None}
-
-
-def corpus_name(spec: CorpusSpec, others: Sequence[CorpusSpec] = ()) -> str:
-    """`rlt[sex=F]`: short, but distinct from the other corpora of its sweep."""
-    if spec.name:
-        return spec.name
-    paths = list(dict.fromkeys(path for each in (spec, *others) for path in each.table))
-    names = dict(zip(paths, distinct_names(paths), strict=True))
-    conditions = ", ".join(f"{column}={'|'.join(values)}" for column, values in spec.where.items())
-    name = "+".join(names[path] for path in spec.table) + (f"[{conditions}]" if conditions else "")
-    return name if len(name) <= 200 else name[:199] + "…"
-
-
-def distinct_names(paths: Sequence[Path]) -> list[str]:
-    short = [
-        path.parent.name if path.stem.lower() in _GENERIC_FILE_NAMES else path.stem
-        for path in paths
-    ]
-    longer = [f"{path.parent.name}/{path.name}" for path in paths]
-    numbered = [f"{name}#{number}" for number, name in enumerate(short, 1)]
-    return next(names for names in (short, longer, numbered) if len(set(names)) == len(paths))
 
 
 def _usual_spellings(names: Sequence[str] | pd.Series) -> dict[str, str]:

@@ -10,7 +10,8 @@ from PIL.Image import Image
 
 from dasuite.config.extraction import Extraction
 from dasuite.config.sweep import SweepConfig, parts_of
-from dasuite.corpora.table import META, SETTINGS_COLUMN, CorpusTable
+from dasuite.corpora.headers import META
+from dasuite.corpora.table import SETTINGS_COLUMN, CorpusTable
 from dasuite.corpora.views import columns_of, resolve, views_of
 from dasuite.errors import InputError, has_extra
 from dasuite.features.attributes import check_calculators

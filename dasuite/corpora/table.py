@@ -11,50 +11,52 @@ from pydantic import ValidationError
 
 from dasuite.config.extraction import Extraction
 from dasuite.config.sweep import portable
+from dasuite.corpora.headers import META, RenamedTable, is_meta, reserved_columns
 from dasuite.corpora.recordings import Recordings
 from dasuite.errors import InputError
 from dasuite.features import cues
 from dasuite.features.batch import BatchExtractor
 from dasuite.features.extractor import TRANSCRIPT
-from dasuite.features.views import CLIP_COLUMNS, EXTRACTORS, FILE_COLUMNS, part_of
-from dasuite.tables.read import MISSING, Table, read_table
-from dasuite.text import find_name, listing, name_key, nearest_hint, unknown
+from dasuite.features.views import EXTRACTORS, FILE_COLUMNS, part_of
+from dasuite.tables.read import MISSING
+from dasuite.text import listing, name_key, nearest_hint
 
 _SUMMARIES = ("total", "grand total", "sum", "mean", "average", "median", "sd", "std")
-META = "meta."
 SETTINGS_COLUMN = "meta.extraction"
 
 
-def _reserved() -> tuple[str, ...]:
-    return (*CLIP_COLUMNS, *FILE_COLUMNS, TRANSCRIPT)
-
-
-def _is_meta(column: str) -> bool:
-    return column.lower().startswith(META)
-
-
-def _text_columns(names: list[str]) -> list[str]:
-    if any(name in FILE_COLUMNS for name in names):
-        return names
-    return [name for name in names if name in _reserved() or _is_meta(name)]
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class CorpusTable:
-    """`whole` is the file, and `table` the rows of it that a filter kept."""
+    """The clips of one file.
 
-    whole: Table
-    table: Table
+    Attributes
+    ----------
+    whole : RenamedTable
+        All of the file.
+    table : RenamedTable
+        The rows that `where` kept.
+    filtered_by_label : bool
+        Whether `where` read the labels.
+    """
+
+    whole: RenamedTable
+    table: RenamedTable
+    filtered_by_label: bool
 
     @classmethod
-    def read(cls, path: Path, where: Mapping[str, Sequence[str]] | None = None) -> "CorpusTable":
-        whole = read_table(path, _reserved(), _text_columns)
-        keep = np.ones(len(whole.cells), dtype=bool)
-        for column, wanted in (where or {}).items():
+    def read(cls, path: Path) -> "CorpusTable":
+        return cls.filter(RenamedTable.read(path, {}), {})
+
+    @classmethod
+    def filter(cls, whole: RenamedTable, where: Mapping[str, Sequence[str]]) -> "CorpusTable":
+        """Keep the rows that meet every condition, and check their ids and recordings."""
+        keep, columns = np.ones(len(whole.cells), dtype=bool), list(map(whole.find, where))
+        for column, wanted in zip(columns, where.values(), strict=True):
             keep &= _matches(whole, column, wanted)
         if not keep.any():
-            raise InputError(f"{path}: no row meets every condition of `where`.")
-        corpus = cls(whole, whole if keep.all() else replace(whole, cells=whole.cells[keep]))
+            raise InputError(f"{whole.path}: no row meets every condition of `where`.")
+        table = whole if keep.all() else replace(whole, cells=whole.cells[keep])
+        corpus = cls(whole, table, "label" in columns)
         corpus._check_ids()
         if corpus.has_recordings:
             corpus.recordings.check()
@@ -102,16 +104,18 @@ class CorpusTable:
             name
             for name in cells
             if not (
-                name in _reserved() or _is_meta(name) or (name in empty and not cues.cue_of(name))
+                name in reserved_columns()
+                or is_meta(name)
+                or (name in empty and not cues.cue_of(name))
             )
         ]
         return replace(self.whole, cells=cells[candidates]).numeric_columns()
 
     @cached_property
     def metadata(self) -> pd.DataFrame:
-        taken = {*_reserved(), *self.own_features, SETTINGS_COLUMN}
+        taken = {*reserved_columns(), *self.own_features, SETTINGS_COLUMN}
         columns = {
-            name[len(META) :] if _is_meta(name) else name: self.table.text(name)
+            name[len(META) :] if is_meta(name) else name: self.table.text(name)
             for name in self.table.cells
             if name not in taken
         }
@@ -166,12 +170,7 @@ class CorpusTable:
             raise self.table.error(repeated.index[0], "id", cause)
 
 
-def _matches(table: Table, asked: str, wanted: Sequence[str]) -> np.ndarray:
-    names = list(table.cells.columns)
-    column = find_name(asked, names) or find_name(META + asked, names)
-    if column is None:
-        plain = [name.removeprefix(META) for name in names if not cues.cue_of(name)]
-        raise InputError(f"{table.path}: `where` names an {unknown('column', asked, plain)}")
+def _matches(table: RenamedTable, column: str, wanted: Sequence[str]) -> np.ndarray:
     text = table.text(column)
     keys = text.map(name_key)
     keep = np.zeros(len(text), dtype=bool)
@@ -181,8 +180,9 @@ def _matches(table: Table, asked: str, wanted: Sequence[str]) -> np.ndarray:
             hits = (table.cells[column] == pd.to_numeric(value, errors="coerce")).to_numpy()
         if not hits.any():
             present = [cell for cell in text.unique() if cell not in MISSING]
+            header = table.headers.get(column, column)
             raise InputError(
-                f"{table.path}, column {column!r}: no row has {value!r}, which `where` asks for."
+                f"{table.path}, column {header!r}: no row has {value!r}, which `where` asks for."
                 f"{nearest_hint(value, present)} Values there: {listing(present)}."
             )
         keep |= hits

@@ -1,9 +1,11 @@
 """Fitting a pick again, and saving it as a model."""
 
 import tempfile
+from collections import ChainMap
 from pathlib import Path
 
 import dasuite
+from dasuite.config.sweep import SweepConfig
 from dasuite.exporting.model import DATA_FOLDER, TARGET_SCALING, Card, write_model
 from dasuite.parameters import Params
 from dasuite.planning.objective import Objective
@@ -27,9 +29,11 @@ def model_files() -> list[str]:
 
 def save_model(plan: PlannedStudy, pick: Pick, about: str, workers: Workers, folder: Path) -> None:
     """Fit the pick on all rows, and write it into an empty folder."""
+    [target] = SweepConfig.model_validate(plan.study.config).target
     card = Card(
         about=about,
         members=[member.params for member in pick.members],
+        target_columns=dict(ChainMap(*(table.columns for table in target.tables))),
         extraction=plan.extraction,
         view=plan.data.table.view,
         **plan.study.model_dump(

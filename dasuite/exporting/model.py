@@ -44,6 +44,7 @@ class Card(BaseModel):
     members: list[Params] = Field(min_length=1)
     classes: list[str]
     target: str
+    target_columns: dict[str, str] = {}  # The target's `columns:` in the sweep file.
     extraction: Extraction
     view: dict[str, list[str]]
     arrays: str | None = None

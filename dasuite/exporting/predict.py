@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.preprocessing import StandardScaler
 
-from dasuite.config.sweep import CorpusSpec
+from dasuite.config.corpus import CorpusSpec
 from dasuite.console import Reporter
 from dasuite.corpora.corpus import Corpus, common_extraction
 from dasuite.corpora.trackers import with_tracker_of
@@ -25,7 +25,7 @@ def predict_table(
     model: Model, path: Path, workers: Workers, reporter: Reporter, allow_shift: bool
 ) -> pd.DataFrame:
     """A row for every clip. One that lacks the model's features has blanks, and is named."""
-    corpus = Corpus.open(CorpusSpec(table=[path]))
+    corpus = Corpus.open(CorpusSpec(table=[path], columns=model.card.target_columns), strict=False)
     settings = with_tracker_of(model.columns, corpus, model.card.extraction)
     if (used := common_extraction([corpus], settings)).summary() != settings.summary():
         raise InputError(

@@ -67,8 +67,7 @@ def expand_studies(
         _expand(config, ["studies", n], spec, methods) for n, spec in enumerate(config.studies)
     )
     entries = list(itertools.islice(itertools.chain.from_iterable(every), MAX_STUDIES + 1))
-    n_pairs = len(config.source) * len(config.target) + len(config.pairs)
-    if len(entries) * n_pairs * len(config.seed) > MAX_STUDIES:
+    if len(entries) * config.n_pairs * len(config.seed) > MAX_STUDIES:
         raise config.error(["studies"], f"the sweep exceeds the limit of {MAX_STUDIES:,} studies.")
     return entries
 

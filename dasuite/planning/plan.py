@@ -6,10 +6,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from dasuite.config.corpus import corpus_name
 from dasuite.config.extraction import Extraction
 from dasuite.config.sweep import SweepConfig, project_path
 from dasuite.console import Reporter
-from dasuite.corpora.corpus import Corpus, corpus_name
+from dasuite.corpora.corpus import open_corpora
 from dasuite.corpora.pair import CorpusPair
 from dasuite.corpora.views import View
 from dasuite.errors import InputError
@@ -65,13 +66,8 @@ def plan_sweep(config: SweepConfig, workers: Workers, reporter: Reporter) -> lis
 
 
 def _open_pairs(config: SweepConfig, entries: list[StudyEntry]) -> list[CorpusPair]:
-    specs = {spec.model_dump_json(): spec for spec in config.corpora}
-    corpora = {key: Corpus.open(s, corpus_name(s, config.corpora)) for key, s in specs.items()}
     views = [entry.view for entry in entries]
-    return [
-        CorpusPair(config, corpora[a.model_dump_json()], corpora[b.model_dump_json()], views)
-        for a, b in config.corpus_pairs()
-    ]
+    return [CorpusPair(config, source, target, views) for source, target in open_corpora(config)]
 
 
 def _check_pair(pair: CorpusPair, entries: list[StudyEntry]) -> list[View]:
@@ -141,7 +137,8 @@ def _config_of(
     for side, corpus in {"source": pair.source, "target": pair.target}.items():
         renamed = {} if corpus_name(corpus.spec) == corpus.name else {"name": corpus.name}
         update[side] = [corpus.spec.model_copy(update=renamed)]
-    return pair.config.model_copy(update=update | {"pairs": []}).with_paths(project_path)
+    update |= {"pairs": [], "leave_one_out": []}
+    return pair.config.model_copy(update=update).with_paths(project_path)
 
 
 @contextmanager

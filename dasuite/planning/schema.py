@@ -3,6 +3,7 @@
 from typing import Any
 
 from dasuite.config.sweep import SweepConfig
+from dasuite.corpora.headers import reserved_columns
 from dasuite.evaluation.selection import RULES
 from dasuite.methods import BUILT_IN, METHODS, Method
 from dasuite.networks.frames import LAYOUTS
@@ -16,9 +17,14 @@ Schema = dict[str, Any]
 def sweep_schema() -> Schema:
     schema = _lenient(SweepConfig.model_json_schema())
     schema["required"].remove("name")
-    schema["anyOf"] = [{"required": ["source", "target"]}, {"required": ["pairs"]}]
+    ways = (["source", "target"], ["pairs"], ["leave_one_out"])
+    schema["anyOf"] = [{"required": keys} for keys in ways]
     schema["properties"]["select"] = {"enum": list(RULES)}
     parts = schema["$defs"]
+    share = {"anyOf": [{"type": "number", "minimum": 0}, {"type": "string", "pattern": "%$"}]}
+    parts["CorpusSpec"]["properties"]["shares"]["additionalProperties"] = share
+    for part in ("CorpusSpec", "TableSpec"):
+        parts[part]["properties"]["columns"]["propertyNames"] = {"examples": [*reserved_columns()]}
     parts["CorpusSpec"] = {"anyOf": [{"type": "string"}, parts["CorpusSpec"]]}
     parts["Extraction"]["properties"]["calculators"] = {"type": ["string", "array", "object"]}
     study = parts["StudySpec"]

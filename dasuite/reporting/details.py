@@ -119,7 +119,7 @@ def _metadata(suffix: str, pair: str, views: Sequence[StudyResult]) -> ReportTab
     corpora = {"source": source}
     if not views[0].protocol.scores_on_target:
         config = SweepConfig.load(views[0].study.config)
-        if config.source[0].table != config.target[0].table:  # Names count within their table.
+        if config.source[0].paths != config.target[0].paths:  # Names count within their table.
             target = target.assign(**{"/speaker": "\0" + target["/speaker"]})
         both = pd.concat([source, target], join="inner")
         corpora |= {"target": target, "both": both} if len(target) else {}
