@@ -1,55 +1,36 @@
-"""Nearest neighbours with a fixed rule for ties, which scikit-learn's search lacks."""
-
-import math
+"""scikit-learn's search for nearest neighbours, with the fixed rule for ties that it lacks."""
 
 import numpy as np
+from sklearn.utils import gen_batches
 
-_ROW_BITS = 23
-_ROW_MASK = 2**_ROW_BITS - 1
-_LEVELS = 2.0 ** (62 - _ROW_BITS)
-_FITS_THE_CACHE, _MOST_AT_ONCE = 2**19, 2**23  # distances
+_ROUNDING = 2.0**-38  # Rounding moves a squared distance by less than this share of the largest.
+_MOST_FEATURES_IN_A_TREE = 5  # With more, a k-d tree is slower than comparing all pairs.
+_NEIGHBOURS_AT_ONCE = 2**21
 
 
-def neighbour_order(rows: np.ndarray, queries: np.ndarray, depth: int) -> np.ndarray:
-    """Each query's nearest rows, nearest first.
+def neighbour_order(X: np.ndarray, queries: np.ndarray, depth: int) -> np.ndarray:
+    """Return the indices of each query's `depth` nearest rows of `X`, nearest first.
 
     Distances that differ only by rounding count as equal and go to the earlier row, so a query
     has the same neighbours alone as in a batch.
     """
-    count, features = rows.shape
-    size = max(1, math.isqrt(count // depth) // 2)
-    groups, centre = -(-count // size), rows.mean(axis=0)
-    # One product then gives |row|² / 2 − row · query, which ranks the rows as distance does.
-    table = np.zeros((size * groups, features + 1))
-    np.subtract(centre, rows, out=table[:count, :-1])
-    table[:, -1] = np.vecdot(table, table) / 2
-    largest = table[:, -1].max()
-    table[count:, -1] = np.finfo(float).max / 4
+    from sklearn.neighbors import NearestNeighbors
 
+    centre = X.mean(axis=0, dtype=float)
+    X, queries = X - centre, queries - centre
+    algorithm = "kd_tree" if X.shape[1] <= _MOST_FEATURES_IN_A_TREE else "brute"
+    search = NearestNeighbors(algorithm=algorithm).fit(X)
+    farthest = np.linalg.norm(X, axis=1).max() + np.linalg.norm(queries, axis=1, keepdims=True)
+    tolerance = _ROUNDING * farthest**2
     order = np.empty((len(queries), depth), dtype=np.int32)
-    step = max(1, min(max(_FITS_THE_CACHE // count, features), _MOST_AT_ONCE // count))
-    for first in range(0, len(queries), step):
-        centred = queries[first : first + step] - centre
-        spread = largest + np.sqrt(8 * largest) * np.linalg.norm(centred, axis=1, keepdims=True)
-        distances = np.column_stack([centred, np.ones(len(centred))]) @ table.T
-        level = np.maximum(spread, 1e-200) / _LEVELS
-        order[first : first + step] = _nearest(distances.reshape(-1, size, groups), level, depth)
+    unsettled, n_neighbours = np.ones(len(queries), dtype=bool), min(depth + 1, len(X))
+    while len(pending := np.flatnonzero(unsettled)):
+        for batch in gen_batches(len(pending), max(1, _NEIGHBOURS_AT_ONCE // n_neighbours)):
+            rows = pending[batch]
+            distances, indices = search.kneighbors(queries[rows], n_neighbours)
+            ranks = np.cumsum(np.diff(distances**2, prepend=0) > tolerance[rows], axis=1)
+            order[rows] = np.take_along_axis(indices, np.lexsort((indices, ranks)), 1)[:, :depth]
+            # A tie that reaches the last neighbour found may go on, so that query asks for more.
+            unsettled[rows] = (ranks[:, depth - 1] == ranks[:, -1]) & (n_neighbours < len(X))
+        n_neighbours = min(4 * n_neighbours, len(X))
     return order
-
-
-def _nearest(distances: np.ndarray, level: np.ndarray, depth: int) -> np.ndarray:
-    """Of queries × size × groups. Only the groups with the nearest minima need sorting."""
-    queries, size, groups = distances.shape
-    minima = distances.min(axis=1)
-    reach = np.partition(minima, depth - 1, axis=1)[:, depth - 1 : depth] + 2 * level
-    needed = (minima <= reach).sum(axis=1).max()
-    near = np.argpartition(minima, needed - 1, axis=1)[:, np.newaxis, :needed]
-    rows = (near + groups * np.arange(size)[:, np.newaxis]).reshape(queries, -1)
-    beyond = np.take_along_axis(distances.reshape(queries, -1), rows, axis=1)
-    in_reach = (beyond <= reach).sum(axis=1).max()
-    beyond -= minima.min(axis=1, keepdims=True)
-    keys = np.rint(np.minimum(beyond, level * _LEVELS) / level).astype(np.int64) << _ROW_BITS | rows
-    keys = np.sort(keys, axis=1)[:, :in_reach]
-    # Equal distances may have been rounded to two neighbouring levels.
-    ranks = np.cumsum(np.diff(keys >> _ROW_BITS, axis=1, prepend=0) > 1, axis=1)
-    return np.sort(ranks << _ROW_BITS | keys & _ROW_MASK, axis=1)[:, :depth] & _ROW_MASK
