@@ -250,7 +250,7 @@ def main() -> None:
     # A scheduler's SIGTERM ends a sweep as tidily as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a label may not fit the locale
+        sys.stdout.reconfigure(errors="backslashreplace")  # A label may not fit the locale.
     try:
         app(prog_name="dasuite")
     except (InputError, OSError) as error:
@@ -260,4 +260,4 @@ def main() -> None:
         _print(traceback.format_exc(), sys.stderr)
         sys.exit(1)
     finally:
-        gc.freeze()  # or Python spends up to a second collecting objects on its way out
+        gc.freeze()  # Otherwise Python spends up to a second collecting objects as it exits.

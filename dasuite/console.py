@@ -24,7 +24,7 @@ class Reporter:
 
     @contextmanager
     def progress(self, title: str, total: int) -> Iterator[Callable[[int], None]]:
-        """Yield a function that advances a bar or, without a terminal, prints a line at times."""
+        """Yield a function that advances a bar or, without a terminal, prints occasional lines."""
         interactive = self._console.is_terminal or self._console.is_jupyter
         bar = progress.Progress(
             progress.TextColumn("{task.description}", markup=False),
@@ -54,11 +54,11 @@ class Reporter:
 @contextmanager
 def silenced() -> Iterator[None]:
     """Drop what a native library writes to standard error."""
-    kept = os.dup(2)
+    saved = os.dup(2)
     try:
         with open(os.devnull, "w") as nowhere:  # noqa: PTH123
             os.dup2(nowhere.fileno(), 2)
         yield
     finally:
-        os.dup2(kept, 2)
-        os.close(kept)
+        os.dup2(saved, 2)
+        os.close(saved)

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 
 _WHOLE_NUMBER = re.compile(r"^(-?\d+)[.,]0+$")
-# Control characters but tab and newline, and those that reverse the direction of text.
+# These are the control characters other than tab and newline, and those that reverse text.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -16,13 +16,13 @@ def printable(text: str) -> str:
 
 
 def name_key(text: str) -> str:
-    """What two spellings of one name share: case, spacing and a trailing `.0` don't count."""
+    """Normalise a name, so that case, spacing and a trailing `.0` make no difference."""
     spaced = " ".join(unicodedata.normalize("NFC", text).split())
     return _WHOLE_NUMBER.sub(r"\1", spaced.casefold())
 
 
 def find_name(name: str, known: Iterable[str]) -> str | None:
-    """The known spelling of `name`, if there is one."""
+    """Return the known spelling of `name`, or None."""
     spellings = list(known)
     if name in spellings:
         return name
@@ -41,7 +41,7 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 
 def nearest_hint(name: str, known: Iterable[str]) -> str:
-    """` Did you mean ...?`, or nothing where no known name is near."""
+    """Return " Did you mean ...?", or "" if no known name is near."""
     by_key = {name_key(spelling): spelling for spelling in known}
     near = difflib.get_close_matches(name_key(name), by_key, n=1, cutoff=0.5)
     return f" Did you mean {by_key[near[0]]!r}?" if near else ""

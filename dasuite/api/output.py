@@ -67,7 +67,7 @@ class OutputFolder:
 
     @contextmanager
     def writing(self) -> Iterator[Path]:
-        """Yield an empty folder. Once it is filled, its files take the place of the last run's."""
+        """Yield an empty folder. Once it is filled, its files replace those of the last run."""
         self.folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".dasuite-", dir=self.folder) as scratch:
             yield (draft := Path(scratch))
@@ -146,7 +146,7 @@ class OutputTable(OutputFile):
 
 
 def recordings_at_risk(tables: Iterable[Path], force: bool) -> Iterator[Path]:
-    """The files that corpus tables name. Only `force` could replace one, so only it reads them."""
+    """Yield the files that corpus tables name, if `force` is set and so might replace one."""
     for path in dict.fromkeys(tables) if force else ():
         from dasuite.config.sweep import portable
         from dasuite.corpora.recordings import FILE_COLUMNS
@@ -162,19 +162,19 @@ def _check_writable(path: Path) -> None:
     real, database = Path(os.path.realpath(path)), Location.current().database
     if (
         real.is_relative_to(Path(FOLDER).resolve())
-        or any(up.name == FOLDER and (up / "mlflow.db").exists() for up in real.parents)
+        or any(parent.name == FOLDER and (parent / "mlflow.db").exists() for parent in real.parents)
         or (database and str(real) in [f"{database}{end}" for end in ("", "-wal", "-journal")])
     ):
         raise InputError(f"{path}: is in MLflow's store, which no output may touch. Name another.")
     if path.exists() and not path.is_file():
         raise InputError(f"{path}: is a folder or a device. Name a file to write.")
-    folder = next(up for up in real.parents if up.exists())
+    folder = next(filter(Path.exists, real.parents))
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise InputError(f"{path}: {folder} is not a folder that you can write to.")
 
 
 def _records(command: Sequence[str | Path], folder: Path) -> Iterator[Path]:
-    """An input may move along with the output or stay behind, so it is known in both ways."""
+    """Yield a record for each spelling of the inputs, which may move with the output or stay."""
     spellings = [
         [str(part.resolve()), os.path.relpath(part.resolve(), folder.resolve())]
         if isinstance(part, Path)
@@ -187,7 +187,7 @@ def _records(command: Sequence[str | Path], folder: Path) -> Iterator[Path]:
 
 
 def _runs(record: Path) -> Iterator[dict[str, str]]:
-    """A record has a line for each run, with the digest of each file by its name."""
+    """Yield each earlier run's digests, by file name. A record has a line for each run."""
     with suppress(OSError):
         for line in record.read_bytes().splitlines():
             with suppress(ValueError):

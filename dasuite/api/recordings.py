@@ -1,4 +1,4 @@
-"""From recordings to tables and frames."""
+"""The functions that turn recordings into tables and frames."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -54,13 +54,13 @@ def scan(
     from dasuite.corpora.recordings import FILE_COLUMNS
     from dasuite.corpora.scan import scan_folder
 
-    reporter, home = Reporter(quiet), Path(output).parent.resolve()
-    folders = [Path(each).resolve() for each in (folder, *also)]
+    reporter, table_folder = Reporter(quiet), Path(output).parent.resolve()
+    folders = [Path(path).resolve() for path in (folder, *also)]
     command: list[str | Path] = ["scan", folders[0]]
     OutputTable(output, command, [], force)
-    table = scan_folder(folders[0], pattern, folders[1:], home, reporter)
+    table = scan_folder(folders[0], pattern, folders[1:], table_folder, reporter)
     # Only the scan can tell which files are its inputs, so the output is checked again.
-    found = [home / cell for cell in table.filter(FILE_COLUMNS).to_numpy().ravel()]
+    found = [table_folder / cell for cell in table.filter(FILE_COLUMNS).to_numpy().ravel()]
     OutputTable(output, command, found, force).write(table, reporter)
     return table
 
@@ -105,17 +105,17 @@ def extract(
     pandas.DataFrame
         A row for each clip. Features that a clip lacks are blank.
     """
-    path, beside = Path(corpus), Path(output or "preview")
+    path, preview_path = Path(corpus), Path(output or "preview")
     inputs = list(recordings_at_risk([path], force))
     inputs += [Path(settings)] if isinstance(settings, str | Path) else []
     file = None if output is None else OutputTable(output, ["extract", path], inputs, force)
     with _extracting(corpus, settings, Workers(workers, scheduler), quiet) as (table, extractor):
         from dasuite.corpora.extract import contact_sheets, feature_table, sheet_names
 
-        names = sheet_names(table, beside.stem) if preview else []
+        names = sheet_names(table, preview_path.stem) if preview else []
         if preview:
             sheets = OutputFolder(
-                beside.parent, names, ["preview", path, beside.stem], inputs, force
+                preview_path.parent, names, ["preview", path, preview_path.stem], inputs, force
             )
         features = feature_table(table, [views] if isinstance(views, str) else views, extractor)
         if file:
@@ -125,7 +125,7 @@ def extract(
                 for name, sheet in zip(names, contact_sheets(table, extractor), strict=True):
                     sheet.save(draft / name)
             extractor.reporter.say(
-                f"Wrote the contact sheets {listing(beside.parent / name for name in names)}."
+                f"Wrote the contact sheets {listing(preview_path.parent / name for name in names)}."
             )
     return features
 

@@ -17,7 +17,7 @@ MAX_VALUES = 200_000
 MAX_CHARACTERS = 2_000_000
 MAX_DEPTH = 30
 
-Place = Sequence[str | int]
+Place = Sequence[str | int]  # These keys and indices lead from the top of the file to a value.
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ class Document:
         return convert(self.root, 0)
 
     def line(self, place: Place) -> int:
-        """The line of `place`, or of the nearest thing above it that the file has."""
+        """Return the line of a key or, if the file lacks that key, of its nearest parent."""
         node, line = self.root, self.root.start_mark.line
         for step in place:
             if isinstance(node, yaml.SequenceNode) and isinstance(step, int):

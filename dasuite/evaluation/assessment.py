@@ -1,4 +1,4 @@
-"""What a reviewer would ask of one pick: intervals, tests, class shares and plain notices."""
+"""The intervals, tests, class shares and notices that go with a model's scores."""
 
 from collections.abc import Iterator, Mapping
 
@@ -10,7 +10,7 @@ from dasuite.records import Assessment
 
 BASELINES = {"baseline": "the baseline", "scaled": "scaling alone"}
 _ENOUGH_SPEAKERS = 10
-# The share of the clips that must change class for a notice: by their labels, or by the answers.
+# A notice needs class shares that differ by this much, in the labels or else in the predictions.
 _LABEL_GAP, _ANSWER_GAP = 0.2, 0.08
 
 
@@ -43,41 +43,41 @@ def assess(
     """
     answers = {part: scores.argmax(axis=1) for part, scores in predictions._asdict().items()}
     codes = {"source": truth.source.codes} | {p: answers[p] for p in ("target", "baseline")}
-    found = Assessment(shares={part: _shares(codes[part], truth).tolist() for part in codes})
+    result = Assessment(shares={part: _shares(codes[part], truth).tolist() for part in codes})
     for part, who in (("target", "The model"), ("baseline", "The baseline")):
         if len(set(answers[part])) == 1:
             only = truth.classes[answers[part][0]]
-            found.notices.append(f"{who} answers {only!r} for every target clip.")
+            result.notices.append(f"{who} answers {only!r} for every target clip.")
     if not cross_validated:
-        found.notices += _class_share_notice(truth, answers)
+        result.notices += _class_share_notice(truth, answers)
 
     rows, labels, speakers = labelled(truth.target)
     if len(rows):
-        found.commonest = float(np.bincount(labels).max() / len(labels))
+        result.commonest = float(np.bincount(labels).max() / len(labels))
     if not (truth.source.speakers_known and truth.target.speakers_known):
-        return found
+        return result
     inflation = 2 if cross_validated else 1
     _, source_labels, source_speakers = labelled(truth.source)
     if statistics.fewest_speakers(source_labels, source_speakers) > 1:
-        found.intervals["source"] = statistics.uar_interval(
+        result.intervals["source"] = statistics.uar_interval(
             source_labels, source_speakers, answers["source"], inflation
         )
     if len(rows):
         on_target = {part: answers[part][rows] for part in ("target", *BASELINES)}
-        _test_target(found, labels, speakers, on_target, seed, inflation)
-        found.notices += _harm_notice(found.p_values, metrics)
-    return found
+        _test_target(result, labels, speakers, on_target, seed, inflation)
+        result.notices += _harm_notice(result.p_values, metrics)
+    return result
 
 
 def labelled(clips: Annotations) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The rows that have a label, their labels, and their speakers as codes."""
+    """Return the rows that have a label, their labels, and their speakers as codes."""
     rows = np.flatnonzero(clips.codes >= 0)
     speakers = np.unique(np.array(clips.speakers)[rows], return_inverse=True)[1]
     return rows, clips.codes[rows], speakers
 
 
 def _test_target(
-    found: Assessment,
+    result: Assessment,
     labels: np.ndarray,
     speakers: np.ndarray,
     answers: dict[str, np.ndarray],
@@ -86,20 +86,20 @@ def _test_target(
 ) -> None:
     adapted, commonest = answers["target"], np.full_like(labels, np.bincount(labels).argmax())
     for name, rival in ({b: answers[b] for b in BASELINES} | {"commonest": commonest}).items():
-        found.p_values[f"mcnemar/{name}"] = statistics.mcnemar_p(labels, adapted, rival, inflation)
-    if found.commonest == 1:
-        found.notices.append("No AUC and no test against chance: the target has one class.")
+        result.p_values[f"mcnemar/{name}"] = statistics.mcnemar_p(labels, adapted, rival, inflation)
+    if result.commonest == 1:
+        result.notices.append("No AUC and no test against chance: the target has one class.")
     else:
-        found.p_values["chance"] = statistics.chance_p(labels, speakers, adapted, seed, inflation)
+        result.p_values["chance"] = statistics.chance_p(labels, speakers, adapted, seed, inflation)
     if statistics.fewest_speakers(labels, speakers) < 2:
-        found.notices.append("A target class has only 1 speaker: no interval or paired test.")
+        result.notices.append("A target class has only 1 speaker: no interval or paired test.")
         return
     if (count := speakers.max() + 1) < _ENOUGH_SPEAKERS:
-        found.notices.append(f"The target has only {count} speakers: the intervals are rough.")
-    found.intervals["target"] = statistics.uar_interval(labels, speakers, adapted, inflation)
+        result.notices.append(f"The target has only {count} speakers: the intervals are rough.")
+    result.intervals["target"] = statistics.uar_interval(labels, speakers, adapted, inflation)
     for name in BASELINES:
         gain = statistics.gain(labels, speakers, adapted, answers[name], inflation)
-        found.intervals[f"gain/{name}"], found.p_values[name] = gain.interval, gain.p_value
+        result.intervals[f"gain/{name}"], result.p_values[name] = gain.interval, gain.p_value
 
 
 def _shares(codes: np.ndarray, truth: GroundTruth) -> np.ndarray:
@@ -117,19 +117,19 @@ def _harm_notice(p_values: Mapping[str, float], metrics: Mapping[str, float]) ->
 
 
 def _class_share_notice(truth: GroundTruth, answers: dict[str, np.ndarray]) -> Iterator[str]:
-    """Centring each corpus by itself pulls the predicted shares toward the source's."""
+    """Warn of unequal class shares, since centring pulls the predicted ones to the source's."""
     source, clips = _shares(truth.source.codes, truth), len(truth.target.ids)
     adapted, baseline, scaled = (_shares(answers[p], truth) for p in ("target", *BASELINES))
     known = truth.target.codes[truth.target.codes >= 0]
     # Where nearly every clip has a label, the labels settle what the baseline only suggests.
     if settled := len(known) >= 0.9 * clips:
         shares = _shares(known, truth)
-        differ = _moved(shares, source) > max(_LABEL_GAP, 1 / np.sqrt(clips))
+        differ = _total_variation(shares, source) > max(_LABEL_GAP, 1 / np.sqrt(clips))
     else:
-        # The two baselines are one classifier, so its own bias toward some classes cancels out.
+        # The two baselines are one classifier, so its bias toward some classes cancels out.
         shares, noise = baseline, 0.5 * np.sqrt((len(source) - 1) / clips)
-        differ = _moved(shares, scaled) > max(_ANSWER_GAP, noise)
-        differ &= _moved(shares, adapted) > _ANSWER_GAP
+        differ = _total_variation(shares, scaled) > max(_ANSWER_GAP, noise)
+        differ &= _total_variation(shares, adapted) > _ANSWER_GAP
     if not differ:
         return
     code = np.abs(shares - source).round(9).argmax() if truth.positive is None else truth.positive
@@ -147,6 +147,6 @@ def _class_share_notice(truth: GroundTruth, answers: dict[str, np.ndarray]) -> I
     )
 
 
-def _moved(shares: np.ndarray, other: np.ndarray) -> float:
-    """The share of the clips that must change class to turn one set of shares into the other."""
+def _total_variation(shares: np.ndarray, other: np.ndarray) -> float:
+    """Return the share of clips that must change class to turn `shares` into `other`."""
     return round(float(np.abs(shares - other).sum() / 2), 9)

@@ -15,13 +15,13 @@ _MOST_NUMBERS_AS_LEVELS = 8
 def predict_from_column(
     cells: Sequence[str], labels: np.ndarray, speakers: np.ndarray
 ) -> dict[str, float] | None:
-    """Answer the commonest label among other speakers' clips with the same value.
+    """Score the rule that predicts the commonest label of other speakers with the same value.
 
-    Numbers are cut into quartiles. None for a column that has one value, or none that two speakers
-    share.
+    Numbers are cut into quartiles. The result is None for a column that has one value, or no value
+    that two speakers share.
     """
     levels = _levels(cells)
-    pairs, own = np.unique(np.column_stack([levels, speakers]), axis=0, return_inverse=True)
+    pairs, pair_ids = np.unique(np.column_stack([levels, speakers]), axis=0, return_inverse=True)
     if levels.max() == 0 or len(pairs) == levels.max() + 1:
         return None
 
@@ -30,9 +30,9 @@ def predict_from_column(
         np.add.at(table, (groups, labels), 1)
         return table[groups]
 
-    # Other speakers' labels overall settle a tie, and a value that nobody else has.
+    # The other speakers' overall counts decide a tie, and a value that no other speaker has.
     overall = (np.bincount(labels) - counts(speakers)) / (len(labels) + 1)
-    answers = (counts(levels) - counts(own) + overall).argmax(axis=1)
+    answers = (counts(levels) - counts(pair_ids) + overall).argmax(axis=1)
     return {
         "accuracy": float(np.mean(answers == labels)),
         "uar": uar(labels, answers),

@@ -10,9 +10,9 @@ from dasuite.evaluation.predictions import GroundTruth
 from dasuite.steps.principal import principal_axes
 from dasuite.tables.write import csv_text, guard
 
-MOST_CLIPS = 400  # For each corpus. More points than this only hide each other.
+MOST_CLIPS = 400  # More points than this from one corpus would only hide each other.
 
-# For each domain, the rows that were embedded and their points.
+# An embedding maps each domain to the rows that were sampled and their points.
 Embedding = dict[str, tuple[np.ndarray, np.ndarray]]
 
 

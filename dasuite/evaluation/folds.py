@@ -11,13 +11,13 @@ _ATTEMPTS = 20
 
 
 def number_speakers(speakers: Sequence[str] | np.ndarray) -> np.ndarray:
-    """Speakers are numbered as they appear, so that renaming them changes no fold."""
+    """Number the speakers in order of appearance, so that renaming them changes no fold."""
     numbers: dict[str, int] = {}
     return np.array([numbers.setdefault(speaker, len(numbers)) for speaker in speakers])
 
 
 def split(y: np.ndarray, groups: np.ndarray, n_folds: int, seed: int) -> np.ndarray:
-    """Each row's fold. On very few rows, a fold may be empty or hold all of a class."""
+    """Return each row's fold. On very few rows, a fold may be empty or hold all of a class."""
     from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
     is_grouped = len(set(groups)) < len(groups)
@@ -33,7 +33,7 @@ def split(y: np.ndarray, groups: np.ndarray, n_folds: int, seed: int) -> np.ndar
 def assign_folds(
     y: np.ndarray, speakers: Sequence[str], classes: Sequence[str], n_folds: int, seed: int
 ) -> np.ndarray:
-    """Each row's fold. No fold is empty, and every training set holds every class."""
+    """Return each row's fold, so that none is empty and every training set holds every class."""
     groups = number_speakers(speakers)
     n_groups = groups.max() + 1
     unit = "speaker" if n_groups < len(groups) else "clip"

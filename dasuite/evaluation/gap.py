@@ -6,10 +6,10 @@ _MOST_ROWS = 400
 
 
 def mmd(source: np.ndarray, target: np.ndarray) -> float:
-    """Maximum mean discrepancy, with a Gaussian kernel as wide as the median distance.
+    """Estimate the maximum mean discrepancy, with a Gaussian kernel of the median width.
 
-    It is the root of the unbiased estimate, from an even sample of a large corpus: 0 where the
-    corpora look alike, and about 1 where they lie wholly apart.
+    The result is the root of the unbiased estimate, from an even sample of a large corpus. It is 0
+    where the corpora look alike, and about 1 where they lie wholly apart.
     """
     X_source, X_target = (X[:: -(-len(X) // _MOST_ROWS)] for X in (source, target))
     rows = np.vstack([X_source, X_target])

@@ -56,7 +56,7 @@ def _levels(values: pd.Series, scores: pd.Series) -> pd.Series:
     """Number a parameter's values from 0, so that each weighs the same on any scale.
 
     Values that were tried often are ordered by their mean score, since trees miss a zigzag such as
-    that of odd and even `k`. Optuna's own coding of categories takes minutes for thirty of them.
+    that of odd and even `k`. Optuna's coding of categories takes minutes for thirty of them.
     """
     most = min(_MOST_LEVELS, len(values) / _TRIALS_PER_LEVEL)
     if values.dtype.kind in "if" and values.nunique() > most:

@@ -15,19 +15,19 @@ from dasuite.evaluation import metrics
 from dasuite.steps.average import average
 from dasuite.tables.write import csv_text
 
-# Each file, and the predictions that it holds.
+# Each of a trial's files holds these parts of its `Predictions`.
 FILES = {"predictions.csv": ("source", "target"), "baselines.csv": ("baseline", "scaled")}
 
 
 class Annotations(BaseModel):
-    """`labels` holds places in the list of classes, and -1 for a clip without one."""
+    """What is known of a corpus's clips. A label is an index into the classes, or -1 for none."""
 
     name: str
     ids: list[str]
     speakers: list[str]
     labels: list[int]
     metadata: dict[str, list[str]] = Field(default_factory=dict)
-    speakers_known: bool = True  # False for recordings that name no speakers
+    speakers_known: bool = True  # It is false for recordings that name no speakers.
 
     @cached_property
     def codes(self) -> np.ndarray:
@@ -49,7 +49,7 @@ class GroundTruth(BaseModel):
 
     @property
     def identity(self) -> str:
-        """Names all that a trial's record depends on. Metadata can change without a new study."""
+        """A digest of all that a trial depends on. Metadata can change without a new study."""
         rows = [[side.ids, side.speakers, side.labels] for side in (self.source, self.target)]
         return fingerprint(self.classes, self.positive, rows, self.folds)
 
@@ -70,7 +70,7 @@ class Predictions(NamedTuple):
         return cls(*(average(parts) for parts in zip(*members, strict=True)))
 
     def metrics(self, truth: GroundTruth) -> dict[str, float]:
-        found = {
+        scores = {
             f"{part}/{name}": value
             for part, probabilities in self._asdict().items()
             for name, value in metrics.score(
@@ -78,7 +78,7 @@ class Predictions(NamedTuple):
             ).items()
         }
         sizes = {"source/n": len(self.source), "target/n": len(self.target)}
-        return {"score": found["source/uar"], **found, **sizes}
+        return {"score": scores["source/uar"], **scores, **sizes}
 
     def files(self, truth: GroundTruth) -> dict[str, bytes]:
         header = ["domain", "id", "speaker", "label", *prediction_columns(truth.classes)]
@@ -91,13 +91,13 @@ class Predictions(NamedTuple):
 
 
 def _lines(truth: GroundTruth, part: str, probabilities: np.ndarray) -> str:
-    """Put together from pieces, since most of a file is the same in every trial."""
-    distinct, places = np.unique(probabilities, return_inverse=True)
+    """Write one part as CSV. The row headings are cached, since every trial has the same."""
+    distinct, indices = np.unique(probabilities, return_inverse=True)
     shares = np.array([f",{value}" for value in distinct.tolist()], dtype=object)
     answers = np.array([csv_text([["", name]])[:-1] for name in truth.classes], dtype=object)
-    about = cached(("row headings", truth.digest, part), lambda: _row_headings(truth, part))
-    pieces = [about, answers[probabilities.argmax(axis=1)], shares[places]]
-    return "".join(np.column_stack([*pieces, np.full(len(places), "\n")]).ravel().tolist())
+    headings = cached(("row headings", truth.digest, part), lambda: _row_headings(truth, part))
+    pieces = [headings, answers[probabilities.argmax(axis=1)], shares[indices]]
+    return "".join(np.column_stack([*pieces, np.full(len(indices), "\n")]).ravel().tolist())
 
 
 def _row_headings(truth: GroundTruth, part: str) -> np.ndarray:
@@ -112,7 +112,7 @@ def prediction_columns(classes: Sequence[str]) -> list[str]:
 
 
 def read_probabilities(file: bytes) -> Mapping[str, np.ndarray]:
-    """One of `FILES` as its parts."""
+    """Read one of `FILES`, and return the probabilities of each of its parts."""
     parts: dict[str, list[list[str]]] = {}
     rows = csv.reader(io.StringIO(file.decode(), newline=""))
     first = next(rows).index("prediction") + 1

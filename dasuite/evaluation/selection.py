@@ -12,7 +12,7 @@ from dasuite.text import find_name, unknown
 
 CIRCULAR = "circular/uar"
 
-# Gives the target probabilities of the trial with this index.
+# A function of this type returns the target probabilities of the trial with a given index.
 TargetProbabilities = Callable[[int], np.ndarray]
 
 
@@ -27,7 +27,7 @@ class Rule:
     choose: Callable[[list[int], TargetProbabilities], list[int]]
 
     def __call__(self, scores: Sequence[float], probabilities: TargetProbabilities) -> list[int]:
-        """The trials come simplest first, and a tie keeps that order."""
+        """Return the indices of the chosen trials. A tie goes to the earlier, simpler one."""
         ranked = sorted(range(len(scores)), key=lambda index: -round(scores[index], 12))
         return self.choose(ranked, probabilities)
 
@@ -42,9 +42,9 @@ def _top_quarter(ranked: list[int], _: TargetProbabilities) -> list[int]:
 
 def _consensus(ranked: list[int], probabilities: TargetProbabilities) -> list[int]:
     quarter = _top_quarter(ranked, probabilities)
-    each = [probabilities(index) for index in quarter]
-    agreed = average(each).argmax(axis=1)
-    return [quarter[int((np.argmax(each, axis=2) == agreed).sum(axis=1).argmax())]]
+    members = [probabilities(index) for index in quarter]
+    agreed = average(members).argmax(axis=1)
+    return [quarter[int((np.argmax(members, axis=2) == agreed).sum(axis=1).argmax())]]
 
 
 RULES = {
@@ -57,7 +57,7 @@ RULES = {
 
 
 def rule_named(name: str) -> str:
-    """A rule's canonical spelling."""
+    """Return a rule's name in canonical spelling."""
     if (rule := find_name(name.replace("_", "-"), RULES)) is None:
         raise InputError(unknown("rule", name, RULES))
     return rule

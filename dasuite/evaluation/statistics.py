@@ -14,7 +14,7 @@ ALPHA = 0.05
 VERDICT_ALPHA = ALPHA / 3  # A verdict asks three questions: chance, and the two baselines.
 DRAWS = 4999
 _CELLS_AT_ONCE = 2**22
-# How alike two clips of one speaker are taken to be. It only matters where speakers are uneven.
+# We assume this correlation between a speaker's clips. It matters only if speakers differ in size.
 _WORKING_CORRELATION = 0.04
 
 
@@ -33,14 +33,14 @@ class Estimate(NamedTuple):
 
     @property
     def p_value(self) -> float:
-        """Two-sided, against a value of 0."""
+        """The two-sided p-value against a true value of 0."""
         return float(2 * stdtr(self.freedom, -abs(self.value) / max(self.error, 1e-300)))
 
 
 def uar_interval(
     labels: np.ndarray, speakers: np.ndarray, answers: np.ndarray, inflation: float = 1
 ) -> tuple[float, float]:
-    """Wilson's 95% interval, for as many independent clips as would give the same error.
+    """Return Wilson's 95% interval, for as many independent clips as would give the same error.
 
     Each class needs two speakers. `inflation` multiplies the variance, here and below.
     """
@@ -60,7 +60,7 @@ def gain(
     baseline: np.ndarray,
     inflation: float = 1,
 ) -> Estimate:
-    """The UAR of `answers` less that of `baseline`. Each class needs two speakers."""
+    """Estimate the UAR of `answers` minus that of `baseline`. Each class needs two speakers."""
     won = (answers == labels).astype(float) - (baseline == labels)
     value, error, freedom = _class_mean(labels, speakers, won)
     if not error:  # All speakers agree, so take the error that gives the sign test's p-value.
@@ -69,16 +69,16 @@ def gain(
 
 
 def _class_mean(labels: np.ndarray, speakers: np.ndarray, values: np.ndarray) -> Estimate:
-    """The mean over classes of each class's mean value, with its error clustered by speaker.
+    """Estimate the mean over classes of each class's mean, with errors clustered by speaker.
 
     Residuals are corrected for leverage, and the degrees of freedom are Satterthwaite's, as Bell
     and McCaffrey (2002) propose. So a class of three speakers is not trusted like one of thirty.
-    Where all speakers have the same labels, this is the t-test on the speakers' own means.
+    Where all speakers have the same labels, this is the t-test on the speakers' means.
     """
     support, totals = _by_speaker(labels, speakers), _by_speaker(labels, speakers, values)
     sizes = support.sum(axis=0)
     means, leverage = totals.sum(axis=0) / sizes, support / sizes
-    # Each speaker's part in the variance of each class's mean, under the working correlation.
+    # Under the working correlation, each speaker adds `part` to the variance of each class's mean.
     part = support * (1 + _WORKING_CORRELATION * (support - 1)) / sizes**2
     whole = part.sum(axis=0)
     shrunk = part * (1 - 2 * leverage) + leverage**2 * whole
@@ -99,7 +99,7 @@ def _class_mean(labels: np.ndarray, speakers: np.ndarray, values: np.ndarray) ->
 def _by_speaker(
     labels: np.ndarray, speakers: np.ndarray, weights: np.ndarray | float = 1
 ) -> np.ndarray:
-    """The number of clips, or the sum of their `weights`, as speakers × the classes that occur."""
+    """Count the clips, or sum their `weights`, in a table of speakers × classes that occur."""
     codes = np.unique(labels, return_inverse=True)[1]
     table = np.zeros((speakers.max() + 1, codes.max() + 1))
     np.add.at(table, (speakers, codes), weights)
@@ -107,30 +107,30 @@ def _by_speaker(
 
 
 def _chunks(width: int) -> Iterator[int]:
-    """`DRAWS` in pieces that fit in memory."""
+    """Split the number `DRAWS` into pieces that fit in memory."""
     step = max(1, _CELLS_AT_ONCE // width)
     return (min(step, DRAWS - done) for done in range(0, DRAWS, step))
 
 
 def fewest_speakers(labels: np.ndarray, speakers: np.ndarray) -> int:
-    """The number of speakers of the class that has fewest."""
+    """Count the speakers of the class that has fewest."""
     return int(np.count_nonzero(_by_speaker(labels, speakers), axis=0).min())
 
 
 def chance_p(
     labels: np.ndarray, speakers: np.ndarray, answers: np.ndarray, seed: int, inflation: float = 1
 ) -> float:
-    """One-sided: how often permuted labels give a UAR as high.
+    """Return how often permuted labels give a UAR as high, which is a one-sided p-value.
 
-    A speaker with several labels has them shuffled among their own clips. Speakers with one label
-    trade it with each other, whole.
+    The labels of a speaker who has several are shuffled among that speaker's clips. Speakers who
+    have one label exchange it with each other, for all their clips at once.
     """
     rng = np.random.default_rng(seed)
     classes = max(labels.max(), answers.max()) + 1
     single = np.count_nonzero(_by_speaker(labels, speakers), axis=1) == 1
     whole, mixed = np.flatnonzero(single[speakers]), np.flatnonzero(~single[speakers])
     mixed = mixed[np.argsort(speakers[mixed], kind="stable")]
-    _, first, owner = np.unique(speakers[whole], return_index=True, return_inverse=True)
+    _, first, speaker_ids = np.unique(speakers[whole], return_index=True, return_inverse=True)
     answered, present = answers[np.r_[whole, mixed]], np.unique(labels)
 
     def uars(truths: np.ndarray) -> np.ndarray:
@@ -143,7 +143,7 @@ def chance_p(
 
     observed, permuted = uars(labels[np.r_[whole, mixed]][np.newaxis])[0], []
     for draws in _chunks(len(labels)):
-        traded = rng.permuted(np.tile(labels[whole][first], (draws, 1)), axis=1)[:, owner]
+        traded = rng.permuted(np.tile(labels[whole][first], (draws, 1)), axis=1)[:, speaker_ids]
         shuffled = labels[mixed][np.argsort(speakers[mixed] + rng.random((draws, len(mixed))))]
         permuted.append(uars(np.hstack([traded, shuffled])))
     null = np.concatenate(permuted)
@@ -154,7 +154,7 @@ def chance_p(
 def mcnemar_p(
     labels: np.ndarray, answers: np.ndarray, baseline: np.ndarray, inflation: float = 1
 ) -> float:
-    """McNemar's test with continuity correction. It takes clips as independent."""
+    """Return McNemar's p-value with continuity correction. It takes clips as independent."""
     won = int(((answers == labels) & (baseline != labels)).sum())
     lost = int(((answers != labels) & (baseline == labels)).sum())
     if not won + lost:
@@ -164,7 +164,7 @@ def mcnemar_p(
 
 
 def holm(p_values: Sequence[float] | np.ndarray) -> np.ndarray:
-    """Holm's adjusted p-values. A NaN stays one, and does not count as a test."""
+    """Adjust p-values by Holm's method. A NaN stays NaN, and does not count as a test."""
     given = np.asarray(p_values, dtype=float)
     order = np.argsort(given)[: int((~np.isnan(given)).sum())]
     adjusted = np.full(len(given), np.nan)

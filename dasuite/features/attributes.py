@@ -1,4 +1,4 @@
-"""A clip's frames to its attributes: tsfresh's calculators, and a fast path for our twelve."""
+"""Summarising a clip's frames, by tsfresh's calculators or by a fast version of our twelve."""
 
 import functools
 import json
@@ -23,11 +23,11 @@ DEFAULT_NAMES = [
     *(f"change_quantiles__f_agg_mean__isabs_True__qh_{high}__ql_{low}" for low, high in CORRIDORS),
 ]
 _VALUES_AT_ONCE = 2**19
-_ANY_SERIES = np.sin(np.arange(64.0) ** 2)[np.newaxis]
+_PROBE_SERIES = np.sin(np.arange(64.0) ** 2)[np.newaxis]
 
 
 def summarise(frames: np.ndarray, calculators: Calculators | None) -> tuple[list[str], np.ndarray]:
-    """The attributes' names, and their values as cues × attributes."""
+    """Return the attributes' names, and their values with a row for each cue."""
     series = np.ascontiguousarray(frames.T, dtype=float)
     if calculators is None:
         groups = np.array_split(series, 1 + series.size // _VALUES_AT_ONCE)
@@ -42,7 +42,7 @@ def attribute_names(calculators: Calculators | None) -> list[str]:
 @functools.cache
 def _tsfresh_names(calculators: str) -> list[str]:
     check_calculators(json.loads(calculators))
-    return _tsfresh_attributes(_ANY_SERIES, json.loads(calculators))[0]
+    return _tsfresh_attributes(_PROBE_SERIES, json.loads(calculators))[0]
 
 
 def check_calculators(calculators: Calculators) -> None:
@@ -53,7 +53,7 @@ def check_calculators(calculators: Calculators) -> None:
         if name not in known:
             raise InputError(unknown("tsfresh calculator", name, known))
         try:
-            _tsfresh_attributes(_ANY_SERIES, {name: arguments})
+            _tsfresh_attributes(_PROBE_SERIES, {name: arguments})
         except Exception as error:
             given = json.dumps(arguments)[:200]
             raise InputError(f"tsfresh cannot compute {name} with {given}: {error}") from error
@@ -68,7 +68,7 @@ def _default_attributes(series: np.ndarray) -> np.ndarray:
     centred = series - mean[:, np.newaxis]
     lags = np.arange(1, min(MAX_LAG, length - 1) + 1)
     products = np.column_stack([np.vecdot(centred[:, lag:], centred[:, :-lag]) for lag in lags])
-    varies = variance >= 1e-10  # tsfresh's threshold for a constant series
+    varies = variance >= 1e-10  # Below this, tsfresh takes a series to be constant.
     correlations = np.zeros_like(products)
     correlations[varies] = products[varies] / (length - lags) / variance[varies, np.newaxis]
 
@@ -86,17 +86,17 @@ def _default_attributes(series: np.ndarray) -> np.ndarray:
 
 
 def _tsfresh_settings(calculators: Calculators) -> dict[str, Any]:
-    """Presets expanded. A calculator named without arguments takes those of tsfresh's full set."""
+    """Expand the presets, and give tsfresh's default arguments to a calculator that has none."""
     from tsfresh.feature_extraction import settings
 
-    logging.getLogger(settings.__name__).setLevel(logging.ERROR)  # it nags about an optional extra
-    usual = settings.ComprehensiveFCParameters()
+    logging.getLogger(settings.__name__).setLevel(logging.ERROR)  # It warns of an optional extra.
+    defaults = settings.ComprehensiveFCParameters()
     chosen: dict[str, Any] = {}
     for name, arguments in calculators.items():
         if name in PRESETS:
             chosen |= getattr(settings, name)()
         elif arguments is None:
-            chosen[name] = usual[name]
+            chosen[name] = defaults[name]
         else:
             # Some calculators use a list of widths as a dictionary key.
             chosen[name] = [

@@ -1,4 +1,4 @@
-"""Many recordings to clip vectors, on all workers and through the cache."""
+"""Extracting many recordings, on all workers and through the cache."""
 
 import io
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,8 +15,8 @@ from dasuite.features.extractor import Recording
 from dasuite.workers import WorkerDied, Workers
 
 
-def _turn(recording: Recording) -> tuple[bool, int]:
-    """The largest files go early, so that no worker is left alone with one at the end."""
+def _priority(recording: Recording) -> tuple[bool, int]:
+    """Sort the largest files first, so that no worker is left alone with one at the end."""
     return not recording.extractor.goes_first, -recording.path.stat().st_size
 
 
@@ -35,22 +35,22 @@ class BatchExtractor:
     def sequences(
         self, recordings: Sequence[Recording | None]
     ) -> Iterator[tuple[dict[str, np.ndarray], str]]:
-        """Each recording's frames, one clip in memory at a time, or the reason why it has none."""
+        """Yield each recording's frames, one clip at a time, or the reason why it has none."""
         with closing(FeatureCache()) as cache:
             keys = cache.keys(filter(None, recordings), self.settings)
-            found = self._extract(cache, keys)
+            clips = self._extract(cache, keys)
             for index, recording in enumerate(recordings):
                 if recording is None:
                     yield {}, "no recording"
                     continue
-                key, clip = keys[recording], found[recording]
+                key, clip = keys[recording], clips[recording]
                 if not clip.lacking and (stored := cache.get(key, with_sequences=True)):
                     clip = stored
                 elif not clip.lacking:
-                    # Others may be damaged too, and are extracted together on all workers.
+                    # Later entries may be damaged too, so all the workers extract them now.
                     rest = filter(None, recordings[index:])
-                    found |= self._extract(cache, rest, with_sequences=True)
-                    clip = cache.get(key, with_sequences=True) or found[recording]
+                    clips |= self._extract(cache, rest, with_sequences=True)
+                    clip = cache.get(key, with_sequences=True) or clips[recording]
                 if clip.lacking:
                     yield {}, next(iter(clip.lacking.values()))
                 else:
@@ -59,16 +59,15 @@ class BatchExtractor:
     def _extract(
         self, cache: FeatureCache, recordings: Iterable[Recording], with_sequences: bool = False
     ) -> dict[Recording, ClipFeatures]:
-        """Each result is cached as it comes, so an interrupted extraction goes on from there."""
+        """Cache each result as it comes, so that an interrupted extraction goes on from there."""
         keys = cache.keys(recordings, self.settings)
         stored = ((key, cache.get(key, with_sequences)) for key in set(keys.values()))
-        found = {key: replace(clip, sequences=b"") for key, clip in stored if clip}
-        missing = {key: recording for recording, key in keys.items() if key not in found}
-        for extractor in {
-            each.extractor.name: each.extractor for each in missing.values()
-        }.values():
+        clips = {key: replace(clip, sequences=b"") for key, clip in stored if clip}
+        missing = {key: recording for recording, key in keys.items() if key not in clips}
+        needed = {recording.extractor.name: recording.extractor for recording in missing.values()}
+        for extractor in needed.values():
             extractor.prepare(self.settings)
-        for key in sorted(missing, key=lambda key: _turn(missing[key])):
+        for key in sorted(missing, key=lambda key: _priority(missing[key])):
             self.workers.submit(key, clip_features, missing[key], self.settings)
         with self.reporter.progress("Extracting features", len(missing)) as advance:
             for key, clip in self.workers.results():
@@ -77,6 +76,6 @@ class BatchExtractor:
                     clip = ClipFeatures.without(extractor, str(clip), cacheable=False)
                 if clip.cacheable and extractor.revision is not None:
                     cache.put(key, clip)
-                found[key] = replace(clip, sequences=b"")
+                clips[key] = replace(clip, sequences=b"")
                 advance(1)
-        return {recording: found[key] for recording, key in keys.items()}
+        return {recording: clips[key] for recording, key in keys.items()}

@@ -35,7 +35,7 @@ _NOT_DAMAGE = tuple(
 
 
 def cache_folder() -> Path:
-    """Private to its user, since it holds faces."""
+    """Return the cache's folder. Only its owner can read it, since it holds faces."""
     folder = Path(os.environ.get("DASUITE_CACHE") or platformdirs.user_cache_path("dasuite"))
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder.resolve()
@@ -45,7 +45,7 @@ _version = functools.cache(version)
 
 
 class FeatureCache:
-    """An SQLite file in which damage costs only time: what fails its checksum counts as absent."""
+    """An SQLite file of clip features. An entry that fails its checksum counts as absent."""
 
     def __init__(self) -> None:
         self._path = cache_folder() / "features.db"
@@ -57,7 +57,7 @@ class FeatureCache:
         self._db = None
 
     def keys(self, recordings: Iterable[Recording], settings: Extraction) -> dict[Recording, str]:
-        """For each recording, a hash of everything that its features depend on."""
+        """Return, for each recording, a hash of everything that its features depend on."""
         keys, view_keys = {}, {}
         for recording in recordings:
             if (view := recording.extractor.name) not in view_keys:
@@ -72,10 +72,10 @@ class FeatureCache:
         return keys
 
     def get(self, key: str, with_sequences: bool = False) -> ClipFeatures | None:
-        """The stored clip, unless it is absent or damaged. Its sequences can be large."""
+        """Return the stored clip, or None if it is absent or damaged. Sequences can be large."""
         columns = "lacking, vector, sequences" if with_sequences else "lacking, vector"
         row = self._execute(f"SELECT {columns} FROM clips WHERE key = ?", key)
-        parts = [part for sealed in row or () if (part := _unseal(key, sealed)) is not None]
+        parts = [part for stored in row or () if (part := _verified(key, stored)) is not None]
         if not row or len(parts) < len(row):
             return None
         lacking, vector, *sequences = parts
@@ -103,22 +103,22 @@ class FeatureCache:
         return hashlib.sha256(json.dumps(fields, default=self._digest).encode()).hexdigest()[:32]
 
     def _digest(self, path: object) -> str:
-        """A file's hash. Hours of video are read again only when the file has been touched."""
+        """Hash a file. The hash is kept, so that a video is read again only if it has changed."""
         if not isinstance(path, Path):
             raise TypeError(f"`cache_key` must give JSON data or paths, not {type(path).__name__}.")
         stat = path.stat()
         stamp = f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_ino}"
         row = self._execute("SELECT digest FROM digests WHERE path = ?", str(path))
-        if row and (digest := _unseal(stamp, row[0])):
+        if row and (digest := _verified(stamp, row[0])):
             return digest.hex()
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").digest()
-        sealed = _checksum(stamp, digest) + digest
-        self._execute("REPLACE INTO digests VALUES (?, ?)", str(path), sealed)
+        stored = _checksum(stamp, digest) + digest
+        self._execute("REPLACE INTO digests VALUES (?, ?)", str(path), stored)
         return digest.hex()
 
     def _execute(self, statement: str, *values: str | bytes, retry: bool = True) -> Any:
-        """The statement's first row. A file that SQLite cannot make sense of is started afresh."""
+        """Return the statement's first row. A database that is damaged is started afresh."""
         try:
             if self._db is None:
                 self._db = sqlite3.connect(self._path, timeout=60, isolation_level=None)
@@ -136,11 +136,11 @@ class FeatureCache:
 
 
 def _checksum(key: str, content: bytes) -> bytes:
-    """It covers the key too, so that a damaged index cannot pass off another clip's row."""
+    """Cover the key too, so that a damaged index cannot return another clip's row unnoticed."""
     return zlib.crc32(content, zlib.crc32(key.encode())).to_bytes(4)
 
 
-def _unseal(key: str, sealed: object) -> bytes | None:
-    if isinstance(sealed, bytes) and sealed[:4] == _checksum(key, sealed[4:]):
-        return sealed[4:]
+def _verified(key: str, stored: object) -> bytes | None:
+    if isinstance(stored, bytes) and stored[:4] == _checksum(key, stored[4:]):
+        return stored[4:]
     return None

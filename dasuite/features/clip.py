@@ -1,4 +1,4 @@
-"""One recording to one clip vector. This is what a worker runs."""
+"""Extracting one recording, which is the job that a worker runs."""
 
 import io
 import socket
@@ -41,7 +41,7 @@ class ClipFeatures:
 
 
 def clip_features(recording: Recording, settings: Extraction) -> ClipFeatures:
-    """Whatever goes wrong with one clip is its reason, and costs the others nothing."""
+    """Extract one clip. A failure is returned as its reason, so that the other clips go on."""
     extractor = recording.extractor
     if not recording.path.exists():
         raise InputError(
@@ -49,14 +49,15 @@ def clip_features(recording: Recording, settings: Extraction) -> ClipFeatures:
             "every worker must see the recordings under the same paths as the driver."
         )
     try:
-        found = extractor.extract(recording, settings)
-        reading = found if isinstance(found, Reading) else Reading(vector=np.asarray(found, float))
+        reading = extractor.extract(recording, settings)
+        if not isinstance(reading, Reading):
+            reading = Reading(vector=np.asarray(reading, float))
         return _summarised(reading, extractor, settings)
     except (Unusable, InputError) as reason:
         cause = str(reason).removeprefix(str(recording.path)).strip(",:. ")
         return ClipFeatures.without(extractor, cause)
     except Exception as error:
-        return ClipFeatures.without(extractor, f"{type(error).__name__}: {error}", False)
+        return ClipFeatures.without(extractor, f"{type(error).__name__}: {error}", cacheable=False)
 
 
 def _summarised(reading: Reading, extractor: Extractor, settings: Extraction) -> ClipFeatures:

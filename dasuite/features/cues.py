@@ -22,7 +22,7 @@ EGEMAPS = (
     "F3frequency_sma3nz",
     "F3amplitudeLogRelF0_sma3nz",
 )
-# MFCC 1-4 are in both sets and count once: eGeMAPS's stand for both.
+# MFCC 1-4 are in both sets. They count once, with eGeMAPS's names and values.
 MFCC = tuple(
     f"mfcc{order}{kind or ('_sma3' if 1 <= order <= 4 else '')}"
     for kind in ("", "_de", "_de_de")
@@ -44,9 +44,9 @@ VIEWS: dict[str, tuple[str, ...]] = {
     "pose": POSE,
 }
 
-# Our own tracker's cues only stand in for OpenFace's, so they have names of their own.
+# MediaPipe's cues only approximate OpenFace's, so their names take a prefix.
 STAND_IN = "mediapipe_"
-# The blendshape nearest in meaning to each action unit of FAU, in that order.
+# These blendshapes are the nearest in meaning to the action units of FAU, in the same order.
 EXPRESSIONS = (
     *("browInnerUp", "browOuterUp", "browDown", "eyeWide", "cheekSquint", "eyeSquint"),
     *("noseSneer", "mouthUpperUp", "mouthSmile", "mouthDimple", "mouthFrown", "mouthShrugLower"),
@@ -76,5 +76,5 @@ def feature_name(cue: str, attribute: str) -> str:
 
 
 def cue_of(feature: str) -> str | None:
-    """The built-in cue that a feature column describes, if any."""
+    """Return the built-in cue that a feature column describes, or None."""
     return _BY_PREFIX.get(feature.partition("__")[0].lower())

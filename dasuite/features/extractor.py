@@ -112,15 +112,56 @@ class Extractor(ABC):
     has_frames = goes_first = False
 
     def feature_names(self, settings: Extraction) -> Sequence[str]:
-        """The names of the values that `extract` returns, without the view's prefix."""
+        """Name the values that `extract` returns.
+
+        Parameters
+        ----------
+        settings : Extraction
+            The sweep file's ``extraction:``.
+
+        Returns
+        -------
+        sequence of str
+            A name for each value, without the view's prefix.
+        """
         return []
 
     @abstractmethod
     def extract(self, recording: Recording, settings: Extraction) -> ArrayLike | Reading:
-        """One clip's values. An `InputError` leaves the clip out, and gives the reason."""
+        """Compute one clip's features. It runs on a worker.
+
+        Parameters
+        ----------
+        recording : Recording
+            The clip's file or transcript, and its `start` and `end`.
+        settings : Extraction
+            The sweep file's ``extraction:``.
+
+        Returns
+        -------
+        array-like of shape (n_features,), or Reading
+            A value for each of `feature_names`.
+
+        Raises
+        ------
+        InputError
+            To leave the clip out. Its message is the reason that the user sees.
+        """
 
     def cache_key(self, settings: Extraction) -> dict[str, Any]:
-        """What else the values depend on, as JSON data. A `Path` stands for the file's content."""
+        """Name what the features depend on, beyond the recording, `revision` and `packages`.
+
+        Parameters
+        ----------
+        settings : Extraction
+            The sweep file's ``extraction:``.
+
+        Returns
+        -------
+        dict
+            JSON data, in which a `Path` stands for the file's content. By default it holds the
+            instance's attributes and the settings in `depends_on`.
+        """
         return vars(self) | {name: getattr(settings, name) for name in self.depends_on}
 
     def pinned(self, settings: Extraction) -> Extraction:
@@ -131,17 +172,17 @@ class Extractor(ABC):
         """Fetch what the workers will need. It runs in the driver, if any clip is not cached."""
 
     def for_files(self, files: Iterable[Path]) -> Self:
-        """The extractor for a table with these files, where its features depend on them."""
+        """Return the extractor for a table with these files, if its features depend on them."""
         return self
 
     def offered(
         self, filled: Collection[str], asked: Collection[str], settings: Extraction
     ) -> list[str]:
-        """The features of a table with these `filled` columns, when these views are `asked` for."""
+        """List the features of a table that has these `filled` columns, for the `asked` views."""
         return self.named_features(settings) if self.name in asked else []
 
     def follows_settings(self, feature: str) -> bool:
-        """Whether a table's column of this name came from here, and depends on the settings."""
+        """Tell whether a column of this name comes from this view and depends on the settings."""
         return cue_of(feature) in self.cues
 
     @property
@@ -159,7 +200,7 @@ class Extractor(ABC):
 
 
 def mean_and_deviation(frames: np.ndarray) -> np.ndarray:
-    """For each column, its mean and then its deviation."""
+    """Return the first column's mean and standard deviation, then the second's, and so on."""
     return np.column_stack(
         [frames.mean(axis=0, dtype=float), frames.std(axis=0, dtype=float)]
     ).ravel()

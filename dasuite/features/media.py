@@ -18,7 +18,7 @@ _LEAD_IN_SECONDS = 1.0
 def open_media(path: Path) -> Iterator[av.container.InputContainer]:
     if not path.stat().st_size:
         raise Unusable("the file is empty")
-    # Only local files: a playlist posing as a recording must not reach the network.
+    # FFmpeg may open only local files, so that a playlist cannot make it use the network.
     options = {"protocol_whitelist": "file"}
     try:
         with av.open(f"file:{path}", container_options=options, metadata_errors="ignore") as media:
@@ -30,7 +30,7 @@ def open_media(path: Path) -> Iterator[av.container.InputContainer]:
 def timed_frames(
     media: av.container.InputContainer, stream: Any, recording: Recording
 ) -> Iterator[tuple[float, Any]]:
-    """Frames from just before the recording's start, each with its time.
+    """Yield each frame with its time, from just before the recording's start.
 
     Time counts from the first sound, so that pictures are in step with it.
     """
@@ -47,10 +47,10 @@ def timed_frames(
         reached = time + length
         yield time, frame
     declared = float((stream.duration or 0) * stream.time_base)
-    held = reached - first
-    is_short = held < min(0.9 * declared, declared - 0.5) and recording.start < declared
+    decoded = reached - first
+    is_short = decoded < min(0.9 * declared, declared - 0.5) and recording.start < declared
     if is_short and media.format.name not in _GUESSED_LENGTH:
-        raise Unusable(f"cut short: it holds {held:.1f} of its {declared:.1f} s")
+        raise Unusable(f"cut short: it holds {decoded:.1f} of its {declared:.1f} s")
 
 
 def _period(stream: Any) -> float:

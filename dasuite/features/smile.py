@@ -24,9 +24,10 @@ def read_signal(recording: Recording) -> np.ndarray:
 
 
 def descriptors(config: tuple[object, object], signal: np.ndarray) -> np.ndarray:
-    """Frames × descriptors. openSMILE keeps 2 MB a second of sound, so long ones go in pieces.
+    """Return openSMILE's low-level descriptors, with a row for each frame.
 
-    Each piece overlaps its neighbours, which lets pitch tracking and smoothing settle.
+    openSMILE keeps 2 MB for each second of sound, so a long signal is read in pieces. Each piece
+    overlaps its neighbours, which lets pitch tracking and smoothing settle.
     """
     piece, overlap = PIECE_SECONDS * RATE, _OVERLAP_SECONDS * RATE
     blocks = []

@@ -1,4 +1,4 @@
-"""CSV and ARFF files that openSMILE wrote, with a row a frame or a row a clip."""
+"""Reading openSMILE's CSV and ARFF files, which have a row for each frame or for each clip."""
 
 import functools
 from collections.abc import Sequence
@@ -20,8 +20,8 @@ def _table(path: Path) -> Table:
     return _read(path, path.stat().st_mtime_ns)
 
 
-@functools.lru_cache(maxsize=1)  # one file may hold every clip
-def _read(path: Path, version: int) -> Table:
+@functools.lru_cache(maxsize=1)  # One file may hold every clip.
+def _read(path: Path, mtime: int) -> Table:
     return read_table(path, _BOOKKEEPING, lambda names: set(names) & {"name", "file"})
 
 
@@ -34,7 +34,7 @@ def has_frames(path: Path) -> bool:
 
 
 def _times(table: Table) -> np.ndarray | None:
-    """Each row's time in seconds, where the rows are frames."""
+    """Return each row's time in seconds, or None if the rows are not frames."""
     if "frametime" in table.cells:
         times = table.numbers(["frametime"])[:, 0]
     elif "start" in table.cells:
@@ -45,7 +45,7 @@ def _times(table: Table) -> np.ndarray | None:
 
 
 def _clip_rows(table: Table, recording: Recording) -> np.ndarray:
-    """Every row or, in a file that names several clips, those with this clip's id."""
+    """Mask the rows with this clip's id or, in a file that holds one clip, all rows."""
     column = next((name for name in ("name", "file") if name in table.cells), None)
     if column is None or (names := table.text(column).str.strip("'")).nunique() == 1:
         return np.ones(len(table.cells), dtype=bool)

@@ -37,24 +37,24 @@ def read_sound(recording: Recording) -> np.ndarray:
 
 
 def _samples(recording: Recording) -> np.ndarray:
-    first, last = recording.start * RATE, recording.end * RATE
+    start, stop = recording.start * RATE, recording.end * RATE
     pieces: list[np.ndarray] = []
     with open_media(recording.path) as media:
         if not media.streams.audio:
             raise Unusable("no sound track")
         frames = timed_frames(media, media.streams.audio[0], recording)
-        opening = next(frames, None)
-        position = max(0, round(opening[0] * RATE)) if opening and first else 0
+        first_frame = next(frames, None)
+        position = max(0, round(first_frame[0] * RATE)) if first_frame and start else 0
         # FFmpeg's own mix to mono is 3 dB louder than the channels, so we average them.
         resampler = av.AudioResampler(format="fltp", rate=RATE, frame_size=RATE)
-        for _, frame in itertools.chain([opening], frames, [(0, None)]) if opening else ():
-            for second in resampler.resample(frame):
-                samples = second.to_ndarray().mean(axis=0)
-                begin, end = np.clip([first - position, last - position], 0, len(samples))
+        for _, frame in itertools.chain([first_frame], frames, [(0, None)]) if first_frame else ():
+            for block in resampler.resample(frame):
+                samples = block.to_ndarray().mean(axis=0)
+                begin, end = np.clip([start - position, stop - position], 0, len(samples))
                 pieces.append(samples[round(begin) : round(end)].copy())
                 position += len(samples)
-            if position >= last:
+            if position >= stop:
                 break
-    if first and position <= first:
+    if start and position <= start:
         raise Unusable("`start` is past the end of its sound")
     return np.concatenate(pieces) if pieces else np.empty(0, np.float32)

@@ -1,1 +1,1 @@
-"""Arrays to images."""
+"""The figures of trials, studies and reports."""

@@ -15,7 +15,7 @@ _MOST_CELLS_A_SIDE = 60
 
 @theme()
 def landscape_figure(title: str, trials: pd.DataFrame, parameters: Sequence[str]) -> Figure:
-    """Heat maps for a grid of two numeric parameters, or else a row of curves for each parameter.
+    """Draw heat maps for a grid of two numeric parameters, or else curves for each parameter.
 
     `trials` has a column for each parameter and metric, and a boolean column `picked`.
     """

@@ -19,7 +19,7 @@ _BARS = {"target": "adapted", "baseline": "baseline", "scaled": "scaled only"}
 
 @theme()
 def bars_figure(title: str, studies: pd.DataFrame, chance: list[float]) -> Figure:
-    """Each pick beside its baselines, or its source score where the target has no labels."""
+    """Draw each pick beside its baselines, or its source score if the target has no labels."""
     domain = "target" if "target/uar" in studies else "source"
     parts = _BARS if domain == "target" else {"source": "source, out of fold"}
     figure = new_figure(10, min(1.9 + 0.5 * len(studies), 200), layout="constrained")
@@ -56,24 +56,24 @@ def _level(axes: Axes, values: list[float], label: str) -> None:
 
 @theme()
 def rivals_figure(title: str, models: Mapping[str, Sequence[np.ndarray]]) -> Figure:
-    """Each model's ROC curve, as the mean over its seeds. A curve is two rows: false and true."""
+    """Draw each model's mean ROC curve over its seeds. A curve has the two rows FPR and TPR."""
     grid = np.linspace(0, 1, 401)
     figure = new_figure(6, 5.6 + 0.26 * len(models), layout="constrained")
     figure.suptitle(textwrap.fill(shorten(title, 110), 56), size=12)
     axes = figure.add_subplot(xlabel="False positive rate", ylabel="True positive rate")
     axes.plot([0, 1], [0, 1], ":", color="0.45", linewidth=1.3)
     for index, (name, curves) in enumerate(models.items()):
-        true = np.mean([np.interp(grid, *curve) for curve in curves], axis=0)
+        tpr = np.mean([np.interp(grid, *curve) for curve in curves], axis=0)
         auc = np.mean([np.trapezoid(curve[1], curve[0]) for curve in curves])
         style, label = ("-", "--", "-.")[index % 3], f"AUC {auc:.2f}: {shorten(name, 50)}"
-        axes.plot([0, *grid], [0, *true], style, color=PALETTE[index % 10], label=label, lw=2)
+        axes.plot([0, *grid], [0, *tpr], style, color=PALETTE[index % 10], label=label, lw=2)
     figure.legend(loc="outside lower center", fontsize=11)
     return figure
 
 
 @theme()
 def matrix_figure(title: str, cells: pd.DataFrame) -> Figure:
-    """Sources down, targets across."""
+    """Draw a heat map with a row for each source and a column for each target."""
     rows, columns = cells.shape
     figure = new_figure(3.2 + 1.1 * columns, 2.2 + 0.6 * rows, layout="constrained")
     figure.suptitle(shorten(title, 30 + 12 * columns), size=12)
@@ -85,7 +85,7 @@ def matrix_figure(title: str, cells: pd.DataFrame) -> Figure:
 
 @theme()
 def confusion_figure(title: str, truth: GroundTruth, predictions: Predictions) -> Figure:
-    """The counts of each labelled domain, shaded by their share of the true class."""
+    """Draw each labelled domain's confusion matrix, shaded by the share of the true class."""
     domains = [domain for domain in DOMAIN_TITLES if truth.annotations_of(domain).codes.max() >= 0]
     names = [shorten(name, 14) for name in truth.classes]
     side = min(3.4 + 0.3 * len(names), 7)

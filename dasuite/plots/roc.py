@@ -16,7 +16,7 @@ _LEGEND_ROWS = ("source", "target", "baseline")
 
 
 class RocPlot:
-    """A figure that is kept, since drawing its axes costs several times as much as its curves."""
+    """A figure that is reused, since drawing its axes costs several times as much as its curves."""
 
     def __init__(self, subtitle: str) -> None:
         with theme():
@@ -50,8 +50,8 @@ class RocPlot:
             curve = roc_curve(labels, getattr(predictions, part), truth.positive)
             line.set_data(*(curve or ([], [])))
             absent = "one class" if labels.max() >= 0 else "no labels"
-            said = f"AUC {metrics[f'{part}/auc']:.2f}" if curve else absent
-            self._captions[part].set_text(f"{part}: {said}")
+            value = f"AUC {metrics[f'{part}/auc']:.2f}" if curve else absent
+            self._captions[part].set_text(f"{part}: {value}")
         return self
 
     def png(self) -> bytes:
@@ -64,7 +64,7 @@ class RocPlot:
         return encode_canvas(self.figure, _PALETTE)
 
     def _draw_caption(self, part: str) -> None:
-        """Laying out text is the slowest step, and an AUC has only a hundred values."""
+        """Reuse a caption's pixels, since text is slow to draw and an AUC has few values."""
         caption, canvas = self._captions[part], self._canvas
         if (text := caption.get_text()) in self._drawn:
             canvas.restore_region(self._drawn[text])
@@ -73,11 +73,11 @@ class RocPlot:
             self._drawn[text] = canvas.copy_from_bbox(caption.get_window_extent().padded(2))
 
 
-_kept = functools.lru_cache(maxsize=4)(RocPlot)
+_cached_plot = functools.lru_cache(maxsize=4)(RocPlot)
 
 
 def kept_roc(truth: GroundTruth) -> RocPlot:
-    return _kept(_subtitle(truth))
+    return _cached_plot(_subtitle(truth))
 
 
 def _subtitle(truth: GroundTruth) -> str:

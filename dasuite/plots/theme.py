@@ -30,7 +30,7 @@ _STYLE: dict[Any, Any] = {
     "grid.color": "0.92",
     "legend.frameon": False,
     "figure.dpi": 100,
-    "text.parse_math": False,  # a label such as $5 stays text
+    "text.parse_math": False,  # A label such as $5 must stay text.
     "text.usetex": False,
     # Publishers refuse Type 3. Each embedded face costs a PDF 0.15 s, so no figure uses bold.
     "pdf.fonttype": 42,
@@ -55,8 +55,8 @@ def shorten(text: str, most: int) -> str:
 
 
 def tints(*colours: tuple[float, ...]) -> Image.Image:
-    """A palette for a figure drawn in these colours and in greys, on white."""
-    # Paler ones would be taken for white, or for the grid's grey.
+    """Make the PNG palette for a figure that is drawn in these colours and in greys, on white."""
+    # Paler tints would be taken for white, or for the grid's grey.
     greys = np.outer(np.r_[1, np.linspace(0, 0.94, 48)], np.ones(3))
     blends = [1 - np.outer(np.linspace(0.2, 1, 32), 1 - np.array(rgb)) for rgb in colours]
     palette = Image.new("P", (1, 1))
@@ -65,7 +65,7 @@ def tints(*colours: tuple[float, ...]) -> Image.Image:
 
 
 def encode_canvas(figure: Figure, palette: Image.Image | None = None) -> bytes:
-    """What has been drawn so far, as a PNG.
+    """Encode what has been drawn so far as a PNG.
 
     Light compression takes a quarter of the time, and a palette a third of that.
     """

@@ -19,7 +19,7 @@ _CLASS_COLOURS = [PALETTE[index] for index in (1, 2, 4, 9, 5, 8, 6, 7, 0, 3)]
 
 @theme()
 def tsne_figure(title: str, truth: GroundTruth, embedding: Embedding) -> Figure:
-    """Two rows rather than one, so that it stays legible a third of a screen wide."""
+    """Draw the embedding in two rows of panels, which stay legible at a third of a screen."""
     points, labels, domains = _stacked(truth, embedding)
     codes = range(len(truth.classes))
     colours = {code: _CLASS_COLOURS[code % 10] for code in codes} | {-1: (0.62, 0.62, 0.62)}
@@ -45,25 +45,25 @@ def tsne_figure(title: str, truth: GroundTruth, embedding: Embedding) -> Figure:
 
     many = len(codes) > 5
     keys = [
-        _key(shorten(name, 9 if many else 20), colours[code], markers[code])
+        _handle(shorten(name, 9 if many else 20), colours[code], markers[code])
         for code, name in enumerate(truth.classes)
     ]
     if len(keys) > _MOST_IN_LEGEND:
-        keys[_MOST_IN_LEGEND - 1 :] = [_key(f"+{len(keys) - _MOST_IN_LEGEND + 1}", "white", "")]
-    keys += [_key("no label", colours[-1], markers[-1])] if labels.min() < 0 else []
+        keys[_MOST_IN_LEGEND - 1 :] = [_handle(f"+{len(keys) - _MOST_IN_LEGEND + 1}", "white", "")]
+    keys += [_handle("no label", colours[-1], markers[-1])] if labels.min() < 0 else []
     _legend(figure, keys, "upper left", 0.45, ncols=1 + many, fontsize=11 if many else 14)
     keys = []
     for domain, (rows, _) in embedding.items():
         total = len(truth.annotations_of(domain).ids)
         count = f"{len(rows)} of {total:,}" if len(rows) < total else f"{total} clips"
-        keys.append(_key(f"{domain}, {count}", COLOURS[domain], "s"))
+        keys.append(_handle(f"{domain}, {count}", COLOURS[domain], "s"))
     _legend(figure, keys, "lower left", 0.01, fontsize=13)
     return figure
 
 
 @theme()
 def classes_figure(title: str, truth: GroundTruth, embedding: Embedding) -> Figure:
-    """A panel for each class, coloured by domain: aligned corpora mix within each."""
+    """Draw a panel for each class, coloured by domain. Aligned corpora mix in every panel."""
     points, labels, domains = _stacked(truth, embedding)
     classes, markers = truth.classes[:_MOST_PANELS], {"source": "o", "target": "^"}
     across = min(len(classes), 4)
@@ -78,13 +78,13 @@ def classes_figure(title: str, truth: GroundTruth, embedding: Embedding) -> Figu
             axes.set_title(shorten(classes[code], 26))
             (x, y), domain = points[labels == code].T, domains[labels == code]
             sns.scatterplot(x=x, y=y, hue=domain, style=domain, ax=axes, legend=False, **look)
-    keys = [_key(domain, COLOURS[domain], marker) for domain, marker in markers.items()]
+    keys = [_handle(domain, COLOURS[domain], marker) for domain, marker in markers.items()]
     figure.legend(handles=keys, loc="outside lower center", ncols=2)
     return figure
 
 
 def _stacked(truth: GroundTruth, embedding: Embedding) -> tuple[np.ndarray, ...]:
-    """Each point's position, its label (-1 for none) and its domain."""
+    """Return each point's position, its label (-1 for none) and its domain."""
     parts = [
         (points, truth.annotations_of(domain).codes[rows], np.full(len(rows), domain))
         for domain, (rows, points) in embedding.items()
@@ -92,7 +92,7 @@ def _stacked(truth: GroundTruth, embedding: Embedding) -> tuple[np.ndarray, ...]
     return tuple(map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _key(label: str, colour: Any, marker: str) -> Line2D:
+def _handle(label: str, colour: Any, marker: str) -> Line2D:
     return Line2D([], [], linestyle="", markersize=9, color=colour, marker=marker, label=label)
 
 

@@ -1,4 +1,4 @@
-"""ARFF as openSMILE writes it. SciPy's reader refuses its names, and words in its `class`."""
+"""Reading openSMILE's ARFF files. SciPy's reader refuses their names, and words in `class`."""
 
 import csv
 import re
@@ -11,7 +11,7 @@ _ATTRIBUTE = re.compile(r"""@attribute\s+(?:'([^']*)'|"([^"]*)"|(\S+))""", re.IG
 
 
 def arff_as_tsv(path: Path) -> str:
-    """With `class` as `label`, and each row on the line where the file has it."""
+    """Convert the file, with `class` renamed to `label` and each row kept on its line."""
     lines = [line.strip() for line in path.read_text(encoding="utf-8-sig").split("\n")]
     start = next((n for n, line in enumerate(lines, 1) if line.lower() == "@data"), None)
     fields = filter(None, map(_ATTRIBUTE.match, lines[:start]))

@@ -27,7 +27,7 @@ class Block(NamedTuple):
 
 
 def xlsx_blocks(archive: ZipFile) -> Iterator[Block]:
-    """The outermost cells and the shared text of the first sheet. Calamine loads no other."""
+    """Yield the outermost and the shared-text cells of the first sheet, the only one loaded."""
     sheets = [_attributes(sheet)["id"] for sheet in _elements(archive, "workbook.xml", "sheet")]
     links = _elements(archive, "workbook.xml.rels", "Relationship")
     part = {link.get("Id"): link.attrib["Target"] for link in links}[sheets[0]]
@@ -51,14 +51,14 @@ def xlsx_blocks(archive: ZipFile) -> Iterator[Block]:
 
 
 def xls_blocks(content: bytes) -> Iterator[Block]:
-    """The last cell of every sheet, as its DIMENSIONS record declares it."""
+    """Yield the last cell of every sheet, as its DIMENSIONS record declares it."""
     for sheet, (rows, columns) in enumerate(_DIMENSIONS.findall(content)):
         bottom, right = int.from_bytes(rows, "little"), int.from_bytes(columns, "little")
         yield Block(bottom - 1, right - 1, bottom, right, 0, sheet)
 
 
 def ods_blocks(archive: ZipFile) -> Iterator[Block]:
-    """The filled cells of every sheet, since calamine loads them all, and the merged ranges."""
+    """Yield the filled cells and merged ranges of every sheet, since calamine loads them all."""
     sheet = bottom = 0
     for row in _elements(archive, "content.xml", "table-row", "table"):
         if _local_name(row.tag) == "table":
@@ -68,11 +68,11 @@ def ods_blocks(archive: ZipFile) -> Iterator[Block]:
         bottom += _count(row, "number-rows-repeated")
         for cell in row:
             left, right = right, right + _count(cell, "number-columns-repeated")
-            about = _attributes(cell)
-            if any("value" in name or name == "formula" for name in about):
+            attributes = _attributes(cell)
+            if any("value" in name or name == "formula" for name in attributes):
                 spaces = sum(_count(run, "c") for run in cell.iterfind(".//{*}s"))
-                text = "".join([*cell.itertext(), about.get("string-value", "")])
-                characters = spaces + len(text) + len(about.get("formula", ""))
+                text = "".join([*cell.itertext(), attributes.get("string-value", "")])
+                characters = spaces + len(text) + len(attributes.get("formula", ""))
                 yield Block(top, left, bottom, right, characters, sheet)
             rows, columns = (_count(cell, f"number-{way}-spanned") for way in ("rows", "columns"))
             if rows * columns > 1:
@@ -80,7 +80,7 @@ def ods_blocks(archive: ZipFile) -> Iterator[Block]:
 
 
 def cell_name(row: int, column: int) -> str:
-    """The address, such as `AB12`, of a row and a column that count from 1."""
+    """Return the address, such as `AB12`, of a row and a column that count from 1."""
     letters = ""
     while column:
         column, letter = divmod(column - 1, 26)
@@ -95,7 +95,7 @@ def _column_number(letters: str) -> int:
 
 
 def _elements(archive: ZipFile, part: str, *tags: str) -> Iterator[Element]:
-    """Elements of the archive's files whose names end in `part`, one in memory at a time."""
+    """Yield the elements with these tags, one at a time, from files whose names end in `part`."""
     for name in archive.namelist():
         if name.replace("\\", "/").lower().endswith(part.lower()):
             with archive.open(name) as file:

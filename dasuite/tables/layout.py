@@ -24,8 +24,8 @@ class Layout:
     decimal: str
 
 
-class _Reading(NamedTuple):
-    """One way to read the lines. Fields are in order of weight, and the greatest reading wins."""
+class _Fit(NamedTuple):
+    """How well a separator and a header row fit the lines. Earlier fields weigh more."""
 
     has_known_name: bool
     rows_fit_header: bool
@@ -34,44 +34,44 @@ class _Reading(NamedTuple):
 
 
 def find_layout(lines: Sequence[str], known: Collection[str]) -> Layout | None:
-    """None for lines without text. `known` are column names that mark the header row."""
-    best: tuple[_Reading, str, list[list[str]]] | None = None
+    """Return the layout, or None for lines without text. `known` names mark the header row."""
+    best: tuple[_Fit, str, list[list[str]]] | None = None
     text = "".join(lines)
-    for separator in [each for each in SEPARATORS if each in text] or SEPARATORS[0]:
+    for separator in [mark for mark in SEPARATORS if mark in text] or SEPARATORS[0]:
         try:
             rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
         except csv.Error:
             continue
-        reading = _find_header(rows, known)
-        if reading and (best is None or reading > best[0]):
-            best = reading, separator, rows
+        fit = _find_header(rows, known)
+        if fit and (best is None or fit > best[0]):
+            best = fit, separator, rows
     if best is None:
         return None
-    reading, separator, rows = best
-    above = -reading.earliness
+    fit, separator, rows = best
+    above = -fit.earliness
     header = [name.strip() for name in rows[above]]
     return Layout(separator, above, header, _decimal_mark(rows[above + 1 :], separator))
 
 
-def _find_header(rows: list[list[str]], known: Collection[str]) -> _Reading | None:
+def _find_header(rows: list[list[str]], known: Collection[str]) -> _Fit | None:
     filled = [sum(1 for cell in row if cell.strip()) for row in rows]
     if not any(filled):
         return None
     # A title fills a cell or two of its row, and a header about as many as the data do.
-    usual = sorted(count for count in filled if count)[sum(map(bool, filled)) // 2]
-    wide = [place for place, count in enumerate(filled) if count > usual / 2]
-    named = next((p for p in wide if any(name_key(cell) in known for cell in rows[p])), None)
-    place = wide[0] if named is None else named
-    width = len(rows[place])
-    below = [len(row) for row in rows[place + 1 :] if any(row)]
+    median = sorted(count for count in filled if count)[sum(map(bool, filled)) // 2]
+    wide = [index for index, count in enumerate(filled) if count > median / 2]
+    named = next((i for i in wide if any(name_key(cell) in known for cell in rows[i])), None)
+    index = wide[0] if named is None else named
+    width = len(rows[index])
+    below = [len(row) for row in rows[index + 1 :] if any(row)]
     fits = width > 1 and below.count(width) >= 0.8 * len(below)
-    return _Reading(named is not None, fits, -place, width)
+    return _Fit(named is not None, fits, -index, width)
 
 
 def _decimal_mark(rows: list[list[str]], separator: str) -> str:
     with_comma = (cell.strip() for row in rows for cell in row if "," in cell)
     commas = list(filter(_COMMA_DECIMAL.fullmatch, with_comma))
-    # 1,234 alone proves nothing, and is then refused as a number rather than guessed at.
+    # A number such as 1,234 can be read in two ways, so it is later refused rather than guessed.
     if not commas or (separator != ";" and all(map(_THOUSANDS.fullmatch, commas))):
         return "."
     points = sum(1 for row in rows for cell in row if _POINT_DECIMAL.fullmatch(cell.strip()))

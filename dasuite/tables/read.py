@@ -1,4 +1,4 @@
-"""A CSV, TSV, Excel, ARFF or Parquet file as named columns whose cells know their place."""
+"""Reading a CSV, TSV, Excel, ARFF or Parquet file, with row numbers for error messages."""
 
 import io
 import itertools
@@ -22,7 +22,7 @@ from dasuite.text import name_key
 
 MAX_BYTES, MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 4 * 2**30, 5_000_000, 100_000, 500_000_000
 _LONGEST_LINE = 2**23
-MISSING = ("", "NA", "NaN", "nan")  # as spreadsheets, R, MATLAB and NumPy write a gap
+MISSING = ("", "NA", "NaN", "nan")  # Spreadsheets, R, MATLAB and NumPy write a gap like this.
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _SAVED_INDEX = re.compile(r"Unnamed: \d+(\.\d+)?|__index_level_\d+__")
@@ -31,13 +31,13 @@ _MEANT_AS_NUMBER = (
     r"[-+(]?[$€£]?(?:\d{1,3}(?:[,. '\xa0]\d{3})+|\d*)[.,]?\d+(?:[eE][-+]?\d+)? ?[%)$€£]?"
 )
 
-# Given a header, these say which of its columns are meant.
+# A function of this type is given the header, and chooses some of its columns.
 Columns = Callable[[list[str]], Collection[str]]
 
 
 @dataclass(frozen=True)
 class Table:
-    """`cells` is indexed by the row number that a spreadsheet would show."""
+    """A file's cells, indexed by the row numbers that a spreadsheet would show."""
 
     path: Path
     cells: pd.DataFrame
@@ -54,7 +54,7 @@ class Table:
         return text.map(unguard) if text.str.startswith("'").any() else text
 
     def numeric_columns(self) -> list[str]:
-        """Those where at least half the filled cells are numbers, or meant as such."""
+        """List the columns in which at least half the filled cells look like numbers."""
 
         def mostly_numbers(column: str) -> bool:
             text = self.text(column).str.replace("−", "-")
@@ -65,16 +65,16 @@ class Table:
         return [name for name, dtype in kinds if dtype.kind in "iuf" or mostly_numbers(name)]
 
     def numbers(self, columns: list[str]) -> np.ndarray:
-        """The columns as floats, with NaN for a gap. Anything else is an error."""
+        """Return the columns as floats, with NaN for a gap. Any other cell is an error."""
         block = self.cells[columns]
-        worded = [name for name, dtype in block.dtypes.items() if dtype.kind not in "iuf"]
-        if worded:
-            block = block.assign(**{name: self._parse(name) for name in worded})
+        textual = [name for name, dtype in block.dtypes.items() if dtype.kind not in "iuf"]
+        if textual:
+            block = block.assign(**{name: self._parse(name) for name in textual})
         values = block.to_numpy(dtype=float, na_value=np.nan)
         # Squares of anything larger overflow in the covariances.
-        for row, place in np.argwhere(np.abs(values) > 1e100):
-            cause = f"{values[row, place]} is infinite or too large. Leave a missing value blank."
-            raise self.error(self.cells.index[row], columns[place], cause)
+        for row, index in np.argwhere(np.abs(values) > 1e100):
+            cause = f"{values[row, index]} is infinite or too large. Leave a missing value blank."
+            raise self.error(self.cells.index[row], columns[index], cause)
         return values
 
     def _parse(self, column: str) -> pd.Series:
@@ -130,12 +130,12 @@ def _open_text(path: Path, known: Collection[str]) -> TextIO:
 
 
 def _names(path: Path, header: list[str], known: Collection[str]) -> list[str]:
-    """The header in canonical spelling. A column with no name is named as pandas would."""
+    """Return the header in canonical spelling. A blank name is filled in as pandas would."""
     names = [
-        name_key(name) if name_key(name) in known else unguard(name) or f"Unnamed: {place}"
-        for place, name in enumerate(header)
+        name_key(name) if name_key(name) in known else unguard(name) or f"Unnamed: {index}"
+        for index, name in enumerate(header)
     ]
-    names = [f"Unnamed: {p}" if _SAVED_INDEX.fullmatch(n) else n for p, n in enumerate(names)]
+    names = [f"Unnamed: {i}" if _SAVED_INDEX.fullmatch(n) else n for i, n in enumerate(names)]
     for name, count in Counter(names).items():
         if count > 1:
             raise InputError(f"{path}: the header has {count} columns named {name!r}.")
@@ -155,8 +155,8 @@ def _read_parquet(path: Path, known: Collection[str]) -> Table:
     import pyarrow.parquet as pq
 
     try:
-        about = pq.read_metadata(path)
-        _check_size(path, about.num_rows, about.num_columns)
+        metadata = pq.read_metadata(path)
+        _check_size(path, metadata.num_rows, metadata.num_columns)
         cells = pq.read_table(path).to_pandas(ignore_metadata=True)
     except pa.ArrowException as error:
         raise InputError(f"{path}: not a readable Parquet file ({error}).") from error
@@ -178,7 +178,7 @@ def _read_delimited(
     file.seek(0)
     rows = sum(chunk.count("\n") for chunk in iter(lambda: file.read(2**20), ""))
     _check_size(path, rows, len(layout.header))
-    # One column more than the header has, to catch rows that run past it.
+    # An extra column catches the rows that are longer than the header.
     names = _names(path, layout.header if only else [*layout.header, ""], known)
     text_columns = set(as_text(names))
     file.seek(0)
@@ -205,7 +205,7 @@ def _read_delimited(
         raise InputError(
             f"{path}: {cause}. Look for an unclosed quote or a stray {layout.separator!r}."
         ) from error
-    cells = cells.copy()  # into one block a type, which halves the cost of all that follows
+    cells = cells.copy()  # This joins pandas' blocks, which halves the cost of what follows.
     cells.index += layout.rows_above + 2
     return Table(path, _without_padding(path, cells, layout.separator), layout.decimal)
 
@@ -215,11 +215,11 @@ def _without_padding(path: Path, cells: pd.DataFrame, separator: str) -> pd.Data
     filled = cells.notna().to_numpy()
     nameless = [bool(_SAVED_INDEX.fullmatch(name)) for name in cells]
     first_named = nameless.index(False) if False in nameless else len(nameless)
-    for place in range(first_named, len(nameless)):
-        if nameless[place] and filled[:, place].any():
-            row = cells.index[filled[:, place].argmax()]
+    for index in range(first_named, len(nameless)):
+        if nameless[index] and filled[:, index].any():
+            row = cells.index[filled[:, index].argmax()]
             raise InputError(
-                f"{path}, row {row}: column {place + 1} has a value "
+                f"{path}, row {row}: column {index + 1} has a value "
                 f"but no name. Name it, or put quotes round a cell that holds {separator!r}."
             )
     named = ~np.array(nameless, dtype=bool)

@@ -23,7 +23,7 @@ _DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, ParseError, LookupErro
 
 
 def workbook_as_tsv(path: Path, known: Collection[str]) -> str:
-    """The sheet with its merged cells filled. `known` are column names that mark the header row."""
+    """Convert the sheet, with its merged cells filled. `known` names mark the header row."""
     try:
         cells, merged = _first_sheet(path)
     except InputError:
@@ -41,7 +41,7 @@ def _tsv(rows: Iterable[Iterable[str]]) -> str:
 
 
 def _first_sheet(path: Path) -> tuple[np.ndarray, list[Block]]:
-    """Its cells as text, up to the last row and column that show any, and its merged ranges."""
+    """Return its cells as text, up to the last filled row and column, and its merged ranges."""
     merged, is_ods = [], False
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
@@ -111,7 +111,7 @@ def _too_large(path: Path, blocks: list[Block], cause: str) -> InputError:
 def _fill_merged(
     path: Path, cells: np.ndarray, merged: list[Block], known: Collection[str]
 ) -> None:
-    """Below the header, every cell of a merged range takes its value. A title stays one cell."""
+    """Give every cell of a merged range below the header its value. A title stays one cell."""
     height, width = cells.shape
     blocks = [
         Block(top, left, min(bottom, height), min(right, width), len(cells[top, left]))

@@ -41,7 +41,7 @@ def frame_text(frame: "pd.DataFrame", separator: str = ",") -> str:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a file to write, which takes the place of `path` only once it is whole."""
+    """Yield a file to write, which replaces `path` only once it is complete."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{os.getpid()}.{path.name}")
     try:

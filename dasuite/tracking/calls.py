@@ -99,7 +99,7 @@ def _signals_held() -> Iterator[None]:
 
 
 def _repeated(call: Callable[[], T], location: Location) -> T:
-    """MLflow itself repeats neither a write nor a download that was cut off."""
+    """Retry after a transient failure. MLflow retries neither a write nor a cut-off download."""
     stopping = isinstance(sys.exception(), KeyboardInterrupt | StoreError)
     deadline = time.monotonic() + (_SECONDS_TO_WAIT_IN_CLEAN_UP if stopping else _SECONDS_TO_WAIT)
     failures = 0
@@ -110,14 +110,14 @@ def _repeated(call: Callable[[], T], location: Location) -> T:
             time.sleep(1)  # Clean-up must see the run that the server may still be creating.
             raise
         except (MlflowException, requests.RequestException) as error:
-            if not _may_pass(error, failures) or time.monotonic() > deadline:
+            if not _is_transient(error, failures) or time.monotonic() > deadline:
                 raise
         time.sleep(min(0.1 * 2**failures, _LONGEST_PAUSE))
         if (failures := failures + 1) == 5:
             Reporter().say(f"Waiting for the server at {location} to come back.")
 
 
-def _may_pass(error: MlflowException | requests.RequestException, failures: int) -> bool:
+def _is_transient(error: MlflowException | requests.RequestException, failures: int) -> bool:
     if isinstance(error, requests.RequestException):
         status = 503 if error.response is None else error.response.status_code
     elif error.error_code == "BAD_REQUEST":

@@ -6,9 +6,9 @@ import os
 import shutil
 import tempfile
 import weakref
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
@@ -25,6 +25,13 @@ from dasuite.tables.write import replacing
 from dasuite.tracking.calls import GuardedClient, explained, guarded
 from dasuite.tracking.database import copy_database, is_read_only, prepare_database
 from dasuite.tracking.location import Location, sqlite_uri
+
+
+def all_pages(search: Callable[..., Any], *args: Any) -> Iterator[Any]:
+    """Yield every result of one of MLflow's searches, which answer a page at a time."""
+    yield from (page := search(*args))
+    while page and page.token:
+        yield from (page := search(*args, page_token=page.token))
 
 
 class Connection:
@@ -45,7 +52,7 @@ class Connection:
 
     def __init__(self, create: bool) -> None:
         self.location = location = Location.current()
-        self._runs: dict[str, tuple[str, str]] = {}  # By run id, its experiment and artifact URI.
+        self._artifact_uris: dict[str, str] = {}
         self._lock_folder = location.folder or platformdirs.user_state_path("dasuite")
         database = location.database
         self.read_only = database is not None and is_read_only(database)
@@ -84,38 +91,30 @@ class Connection:
         return True
 
     def lock(self, name: str) -> filelock.BaseFileLock:
-        """A lock between the processes on this machine that use this store."""
+        """Return a lock between the processes on this machine that use this store."""
         scope = None if self.location.folder else self.location.uri
         return filelock.FileLock(self._lock_folder / ".locks" / fingerprint(scope, name))
 
     def search(
         self, experiment: str, condition: str, view: int = ViewType.ACTIVE_ONLY
     ) -> Iterator[Run]:
-        """Yield every run that matches MLflow's filter `condition`, page by page."""
-        token = None
-        while page := self.client.search_runs([experiment], condition, view, page_token=token):
-            for run in page:
-                self.remember(run)
-                yield run
-            if not (token := page.token):
-                break
+        """Yield every run that matches MLflow's filter `condition`."""
+        for run in all_pages(self.client.search_runs, [experiment], condition, view):
+            self.remember(run)
+            yield run
 
     def remember(self, run: Run) -> str:
         """Note where a run's files are, and return its id."""
-        self._runs[run.info.run_id] = run.info.experiment_id, run.info.artifact_uri
+        self._artifact_uris[run.info.run_id] = run.info.artifact_uri
         return run.info.run_id
 
     def expect_beside(self, known: str, run_id: str) -> None:
-        """Save asking where a run's files are, when they lie beside those of the run `known`."""
-        experiment, uri = self._runs[known]
-        if uri.endswith(f"/{known}/artifacts"):
-            self._runs[run_id] = experiment, uri.replace(known, run_id)
-
-    def experiment_of(self, run_id: str) -> str:
-        return self._runs[run_id][0]
+        """Save a request, by assuming that a run's files lie beside those of the run `known`."""
+        if (uri := self._artifact_uris[known]).endswith(f"/{known}/artifacts"):
+            self._artifact_uris[run_id] = uri.replace(known, run_id)
 
     def sizes(self, run_id: str) -> dict[str, int]:
-        """The size in bytes of each file at the top of a run's artifacts, by name."""
+        """Return the size in bytes of each file at the top of a run's artifacts, by name."""
         uri, folder = self._artifacts(run_id)
         if not folder:
             return guarded(lambda: self._listed(uri), self.location)
@@ -124,7 +123,7 @@ class Connection:
             return {entry.name: entry.stat().st_size for entry in entries if entry.is_file()}
 
     def read(self, run_id: str, name: str) -> bytes:
-        """The content of an artifact. One that is absent raises `FileNotFoundError`."""
+        """Return the content of an artifact, or raise `FileNotFoundError`."""
         uri, folder = self._artifacts(run_id)
         if folder:
             with explained(self.location):
@@ -148,14 +147,13 @@ class Connection:
             self.client.log_artifacts(run_id, scratch)
 
     def _artifacts(self, run_id: str) -> tuple[str, Path | None]:
-        """The URI of a run's artifacts and, if they are on this machine, their folder."""
-        if run_id not in self._runs:
+        """Return the URI of a run's artifacts and, if they are on this machine, their folder."""
+        if run_id not in self._artifact_uris:
             self.remember(self.client.get_run(run_id))
-        uri = self._runs[run_id][1]
+        uri = self._artifact_uris[run_id]
         scheme, _, path, *_ = urlsplit(uri)
-        return uri, None if scheme not in ("", "file") else Path(
-            url2pathname(path if scheme else uri)
-        )
+        is_local = scheme in ("", "file")
+        return uri, Path(url2pathname(path if scheme else uri)) if is_local else None
 
     def _listed(self, uri: str) -> dict[str, int]:
         found = list_artifacts(uri, tracking_uri=self.location.uri)

@@ -1,4 +1,4 @@
-"""A store's SQLite file: made, upgraded and moved so that a crash harms nothing."""
+"""Creating, upgrading and moving a store's SQLite file, so that a crash harms nothing."""
 
 import gzip
 import os
@@ -23,7 +23,7 @@ _write_ahead: set[Path] = set()
 
 
 def is_read_only(database: Path) -> bool:
-    """Whether SQLite would be refused a write to the database, its journal or their folder."""
+    """Tell whether SQLite would be refused a write to the database, its journal or their folder."""
     paths = database.parent, *_files(database)
     return any(os.path.exists(path) and not os.access(path, os.W_OK) for path in paths)  # noqa: PTH110
 
@@ -99,7 +99,7 @@ def _migrate(database: Path) -> None:
 
 
 def _empty_store() -> bytes:
-    """Building one takes a second, so it is cached. Gzip's checksum reveals a damaged one."""
+    """Return a new database. Building one takes a second, so it is cached, with a checksum."""
     name = f"empty-mlflow-{mlflow.__version__}.db.gz"
     with suppress(OSError, EOFError, zlib.error):
         if content := gzip.decompress((cache_folder() / name).read_bytes()):
@@ -134,7 +134,7 @@ def _upgrade(db: sqlite3.Connection, database: Path) -> None:
 
 
 def _follow_move(db: sqlite3.Connection, artifacts: str) -> None:
-    """MLflow stores absolute paths, so a moved or copied store would use the original's files.
+    """Update MLflow's absolute paths, or a moved or copied store would use the original's files.
 
     MLflow has no call that changes them, which is why `pyproject.toml` holds its version.
     """

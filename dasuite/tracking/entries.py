@@ -42,17 +42,17 @@ def curves(by_name: Mapping[str, Sequence[float]]) -> list[Metric]:
     ]
 
 
-def params(study: Study, of_trial: Mapping[str, object]) -> list[Param]:
+def params(study: Study, trial_params: Mapping[str, object]) -> list[Param]:
     named = study.model_dump(include={"method", "source", "target", "seed", "fusion"})
-    every = {**named, "view": study.view, **of_trial}
-    return [Param(key, str(value)) for key, value in every.items() if value is not None]
+    merged = {**named, "view": study.view, **trial_params}
+    return [Param(key, str(value)) for key, value in merged.items() if value is not None]
 
 
 def caveats(study: Study) -> dict[str, str]:
     tags = {"dasuite.caveats": "; ".join(study.caveats)} if study.caveats else {}
-    return tags | (
-        {"dasuite.target_filtered_by_label": "true"} if FILTERED in study.caveats else {}
-    )
+    if FILTERED in study.caveats:
+        tags["dasuite.target_filtered_by_label"] = "true"
+    return tags
 
 
 def undefined(scores: Mapping[str, float]) -> dict[str, str]:

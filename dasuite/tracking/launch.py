@@ -32,7 +32,7 @@ def exclusive(store: Store, name: str) -> Iterator[str]:
 
 
 def study_runs_by_key(store: Store, experiment_id: str) -> dict[str, Run]:
-    # A request that was repeated may have left a twin, which no launch has used.
+    # A repeated request may have left a duplicate run. The one that a launch has used wins.
     runs = sorted(store.runs(experiment_id, KIND, "study"), key=lambda r: LAUNCH in r.data.tags)
     return {run.data.tags[KEY]: run for run in runs}
 
@@ -47,7 +47,7 @@ def launch_studies(
     """Give each study its `known` run or a new one, and make these the sweep's current studies."""
     client, launch, runs = store.client, time.time_ns(), []
     for killed in list(store.connection.search(experiment_id, "attributes.status = 'KILLED'")):
-        if killed.data.tags.get(KIND) == "trial":  # The machine failed it, so it will run again.
+        if killed.data.tags.get(KIND) == "trial":  # The machine was at fault, so it will run again.
             client.delete_run(killed.info.run_id)
     client.set_experiment_tag(experiment_id, FORMAT_TAG, FORMAT)
     # MLflow lists the newest run first, so the first study is made last.
@@ -90,7 +90,7 @@ def _new_study_run(store: Store, experiment_id: str, study: Study) -> Run:
 
 
 def _end_running(store: Store, experiment_id: str) -> None:
-    """A trial that was cut off while it was being recorded is deleted, and will run again."""
+    """Mark running runs as killed, and delete half-recorded trials so that they run again."""
     for run in list(store.connection.search(experiment_id, "attributes.status = 'RUNNING'")):
         if KIND in run.data.tags:
             store.client.set_terminated(run.info.run_id, "KILLED")

@@ -1,4 +1,4 @@
-"""One driver a sweep. A file lock settles it on one machine, and a heartbeat between machines."""
+"""Allowing one driver for each sweep: by a file lock on one machine, and a heartbeat on many."""
 
 import contextlib
 import socket

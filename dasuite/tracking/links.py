@@ -24,11 +24,7 @@ class Links:
         return f"{self.base}/{runs_page(experiment, OVERVIEW)}"
 
     def run(self, experiment: str, run: str) -> str:
-        return f"{self.base}/{run_page(experiment, run)}"
-
-
-def run_page(experiment: str, run: str) -> str:
-    return _page(f"experiments/{experiment}/runs/{run}")
+        return f"{self.base}/" + _page(f"experiments/{experiment}/runs/{run}")
 
 
 def runs_page(experiment: str, view: str) -> str:
@@ -36,13 +32,13 @@ def runs_page(experiment: str, view: str) -> str:
 
 
 def overview() -> tuple[str, str]:
-    """Studies above trials. The UI loads a hundred runs, which would hide most studies."""
+    """Return the view that sorts studies above trials, since the UI loads only a hundred runs."""
     columns = ["tags.`pick`", *_UARS, "metrics.`oracle/uar`"]
     return _view(OVERVIEW, columns, orderByKey="tags.`dasuite.kind`", orderByAsc=True)
 
 
 def trials_view(study: str, parameters: Sequence[str]) -> tuple[str, str]:
-    """One study's trials, best first."""
+    """Return the view of one study's trials, best first."""
     return _view(
         study,
         [*(f"params.`{name}`" for name in parameters), *_UARS],
@@ -53,7 +49,7 @@ def trials_view(study: str, parameters: Sequence[str]) -> tuple[str, str]:
 
 
 def _view(key: str, columns: Sequence[str], **facets: object) -> tuple[str, str]:
-    """A saved view of the runs table, as the experiment tag in which the UI looks for it."""
+    """Return a saved view of the runs table, as the experiment tag that the UI reads."""
     return f"mlflow.sharedViewState.{key}", json.dumps({"selectedColumns": columns, **facets})
 
 

@@ -15,7 +15,7 @@ def sqlite_uri(path: Path) -> str:
 
 @dataclass(frozen=True)
 class Location:
-    """`folder` is set for the embedded store, whose files we look after."""
+    """A store's address. `folder` is set only for `./mlruns`, whose files we manage."""
 
     uri: str
     folder: Path | None
@@ -28,7 +28,7 @@ class Location:
         return cls(sqlite_uri(folder / "mlflow.db"), folder)
 
     def __str__(self) -> str:
-        """Messages and links get shared, so a password in the address stays out of them."""
+        """Leave any password out of the address, since messages and links get shared."""
         return str(self.folder or re.sub("://[^/]*@", "://", self.uri).rstrip("/"))
 
     @property

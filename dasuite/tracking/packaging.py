@@ -12,9 +12,9 @@ from dasuite.records import NOTICE
 _NEEDED = "mlflow numpy scipy pandas scikit-learn pydantic pyyaml cachetools cloudpickle optuna"
 
 
-def save_mlflow_model(data: Path, folder: Path, more: Sequence[str], about: str) -> None:
-    """The model carries dasuite's source, so that serving it installs no package of that name."""
-    packages = [*_NEEDED.split(), *more]
+def save_mlflow_model(data: Path, folder: Path, extras: Sequence[str], about: str) -> None:
+    """Save the model with dasuite's source, so that serving installs no package of that name."""
+    packages = [*_NEEDED.split(), *extras]
     mlflow.pyfunc.save_model(
         folder,
         loader_module="dasuite.exporting.model",

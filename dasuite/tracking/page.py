@@ -9,9 +9,9 @@ from dasuite.tracking import entries
 from dasuite.tracking.entries import DESCRIPTION, GIVEN_NAME
 from dasuite.tracking.store import DamagedRun, Store
 
-# Our part of the description, as we last wrote it.
+# This file holds our part of the description, as we last wrote it.
 DESCRIPTION_FILE = "description.md"
-_MOST_CHARACTERS = 8000  # MLflow's limit on a tag.
+_MOST_CHARACTERS = 8000  # This is MLflow's limit on a tag.
 
 
 def update_page(
@@ -28,7 +28,7 @@ def update_page(
     with suppress(DamagedRun):
         previous = store.read(run_id, DESCRIPTION_FILE).decode()
     shown = run.data.tags.get(DESCRIPTION, "")
-    # Our text goes above the user's, unless it can take the place of what we wrote before.
+    # Our text goes above the user's, unless it can replace what we wrote before.
     above, found, below = shown.partition(previous) if previous else (shown, "", "")
     if not found:
         above, below = "", shown and f"\n\n{shown}"

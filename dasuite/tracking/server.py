@@ -22,7 +22,7 @@ _SECONDS_TO_START = 120
 
 
 def _choose_port(asked: int | None) -> int:
-    """The port asked for or, by default, the first free one from 5000."""
+    """Return the port that was asked for or, by default, the first free one from 5000."""
     for port in [asked] if asked else range(DEFAULT_PORT, DEFAULT_PORT + 100):
         with socket.socket() as probe:
             if probe.connect_ex((HOST, port)):
@@ -31,7 +31,7 @@ def _choose_port(asked: int | None) -> int:
 
 
 class Server:
-    """Starts on entry, and ends with its children on exit."""
+    """A context manager that starts the server, and ends it with its child processes."""
 
     def __init__(self, location: Location, port: int | None) -> None:
         self.location, self.port = location, _choose_port(port)

@@ -11,7 +11,7 @@ from dasuite.naming import trial_name
 from dasuite.records import FORMAT, Study, Trial, TrialResult
 from dasuite.text import find_name, unknown
 from dasuite.tracking import entries
-from dasuite.tracking.connection import Connection
+from dasuite.tracking.connection import Connection, all_pages
 from dasuite.tracking.entries import EPOCH, ERROR, FORMAT_TAG, KIND, LAUNCH, PARENT, TRIAL
 
 __all__ = ["DamagedRun", "Run", "Store", "readable"]
@@ -31,13 +31,10 @@ class Store:
         self.client, self.location = connection.client, connection.location
 
     def sweeps(self) -> list[Experiment]:
-        """Most recently launched first."""
-        found, token = [], None
-        while page := self.client.search_experiments(page_token=token):
-            found += [experiment for experiment in page if LAUNCH in experiment.tags]
-            if not (token := page.token):
-                break
-        return sorted(found, key=lambda experiment: -int(experiment.tags[LAUNCH]))
+        """List the sweeps, with the most recently launched first."""
+        experiments = all_pages(self.client.search_experiments)
+        sweeps = (experiment for experiment in experiments if LAUNCH in experiment.tags)
+        return sorted(sweeps, key=lambda sweep: -int(sweep.tags[LAUNCH]))
 
     def sweep(self, name: str) -> Experiment:
         by_name = {experiment.name: experiment for experiment in self.sweeps()}
@@ -52,7 +49,7 @@ class Store:
         return self.connection.search(experiment_id, f"tags.`{tag}` = '{value}'", view)
 
     def study_runs(self, sweep: Experiment) -> tuple[list[Run], list[Run]]:
-        """The studies of the latest launch, in its order, and those that only earlier ones had."""
+        """Return the latest launch's studies in order, and those that only earlier ones had."""
         launched = {
             (-int(launch), int(position)): run
             for run in self.runs(sweep.experiment_id, KIND, "study")
@@ -64,7 +61,7 @@ class Store:
         return ordered[:n_current], ordered[n_current:]
 
     def trials(self, study_run: Run) -> list[Trial]:
-        """Those that ended by themselves. Killed and deleted ones count as missing."""
+        """List the study's finished and failed trials. Killed and deleted ones are left out."""
         found: dict[str, Trial] = {}
         for run in self.runs(study_run.info.experiment_id, PARENT, study_run.info.run_id):
             if TRIAL in run.data.tags and run.info.status in ("FINISHED", "FAILED"):
@@ -95,7 +92,7 @@ class Store:
             ) from error
 
     def log_trial(self, study_run: Run, study: Study, result: TrialResult) -> Trial:
-        """The run is marked as ended last, so a finished run always has its metrics and files."""
+        """Record a trial. Its run is ended last, so a finished run has its metrics and files."""
         trial, sizes = result.trial, {name: len(file) for name, file in result.files.items()}
         tags = {
             KIND: "trial",
@@ -117,7 +114,7 @@ class Store:
         return trial.model_copy(update={"run_id": run_id, "file_sizes": sizes})
 
     def log_report(self, experiment_id: str, rule: str, files: Mapping[str, bytes]) -> None:
-        """One run a rule, whose files a later report replaces."""
+        """Store a report's files in the run for its rule, replacing those of an earlier one."""
         name, tags = f"report ({rule})", {KIND: "report"}
         earlier = (r for r in self.runs(experiment_id, KIND, "report") if r.info.run_name == name)
         run = next(earlier, None) or self.client.create_run(experiment_id, None, tags, name)

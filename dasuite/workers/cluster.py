@@ -33,7 +33,7 @@ class Cluster:
 
     def __init__(self, address: str, reporter: Reporter) -> None:
         self._address, self._numbers = address, itertools.count()
-        # We say ourselves what went wrong, where Dask would log pages of tracebacks.
+        # We report failures in one line, where Dask would log pages of tracebacks.
         logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         try:
             self._client = distributed.Client(address, set_as_default=False, timeout=15)
@@ -48,7 +48,7 @@ class Cluster:
 
     @property
     def count(self) -> int:
-        """Workers come and go, as under SLURM."""
+        """The number of workers at present. They may come and go, as under SLURM."""
         return max(1, len(self._threads()))
 
     def submit(self, call: Callable[[], Any]) -> Future[Any]:
@@ -68,7 +68,7 @@ class Cluster:
         return answer
 
     def share(self, data: T) -> Shared[T]:
-        """The scheduler keeps it, so it outlives any worker and reaches those that join later."""
+        """Publish data on the scheduler, where it outlives any worker and reaches new ones."""
         dump(data, file := io.BytesIO())
         name = f"{_PREFIX}/{self._client.id}/{next(self._numbers)}"
         with self._connected() as client:
@@ -91,7 +91,7 @@ class Cluster:
 
     def _remove_shared_data(self) -> None:
         """Remove this driver's data from the cluster, and any that a killed driver has left."""
-        # Listed first, so that the data of a driver that connects meanwhile is not among them.
+        # The names are listed first, so that a driver that connects meanwhile keeps its data.
         names = [str(name).split("/") for name in self._client.list_datasets()]
         try:
             others = set(self._client.run_on_scheduler(_client_ids)) - {self._client.id}
@@ -133,7 +133,7 @@ class _Published(Shared[T]):
 def _work(call: Callable[[], T], version: str) -> T:
     if version != dasuite.__version__:
         raise InputError(f"A worker has dasuite {dasuite.__version__}, and the driver {version}.")
-    # The memo, the kept figures and the traced loops belong to the process.
+    # The cache, the reused figures and the traced training loops are not thread-safe.
     with _one_job_at_a_time:
         _become_worker_once()
         return call()

@@ -61,7 +61,7 @@ def dump(data: Any, file: IO[bytes]) -> None:
 
 @functools.lru_cache(maxsize=6)
 def load(shared: Shared[Any]) -> Any:
-    """The arrays are mapped, so that the workers of one machine hold them once between them."""
+    """Load shared data. Its arrays are mapped, so the workers of one machine share their memory."""
     import pyarrow as pa
 
     with pa.memory_map(str(shared.file())) as mapped:
@@ -70,6 +70,7 @@ def load(shared: Shared[Any]) -> Any:
 
 
 def load_module(module: str) -> None:
+    """Import a module without returning it, or the driver would have to import it too."""
     import_module(module)
 
 
@@ -80,5 +81,5 @@ def become_worker(role: str) -> None:
 
 
 def collect_garbage_rarely() -> None:
-    """Save the fifth of start-up that goes to needless collections. Not for a user's process."""
+    """Skip needless collections, a fifth of start-up. Do not call it in a user's process."""
     gc.set_threshold(50_000, 5, 5)

@@ -1,7 +1,7 @@
 """Workers on this machine.
 
-Each process has pipes of its own. In `ProcessPoolExecutor` and loky all workers answer through
-one pipe, and the pool waits for ever when one of them dies halfway through an answer.
+Each process has a separate pair of pipes. In `ProcessPoolExecutor` and loky all workers answer
+through one pipe, and the pool waits for ever when one of them dies halfway through an answer.
 """
 
 import contextlib
@@ -29,7 +29,7 @@ _Jobs = SimpleQueue[tuple[bytes, Future[Any]] | None]
 
 _BYTES_A_WORKER = 1.5 * 2**30
 _MOST_WORKERS = 61  # One driver cannot feed more.
-# A worker imports from the driver's path and nowhere else. Ctrl-C is the driver's to handle.
+# A worker imports from the driver's path and nowhere else. Only the driver handles Ctrl-C.
 _START = (
     "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); sys.path[:] = sys.argv[3:]; "
     "from dasuite.workers.process import serve; serve(*sys.argv[1:3])"
@@ -61,7 +61,7 @@ class InProcess:
         return Shared(file.name)
 
     def use_gpus(self, count: Callable[[], int]) -> None:
-        """The user's process keeps its own choice of devices."""
+        """Do nothing, since the user's process has chosen its devices."""
 
     def close(self) -> None:
         load.cache_clear()
@@ -83,7 +83,7 @@ class Pool(InProcess):
         return answer
 
     def use_gpus(self, count: Callable[[], int]) -> None:
-        """Where there are GPUs, go on with one worker each."""
+        """If there are GPUs, restart the pool with a worker for each."""
         if self._role == "cpu" and (gpus := count()):
             self._stop()
             self._start(self._asked or gpus, "gpu")

@@ -32,7 +32,7 @@ def serve(role: str, folder: str) -> None:
         shutil.rmtree(folder, ignore_errors=True)
         os._exit(1)
 
-    # A thread of its own notices that the driver has ended, even in the middle of a long job.
+    # A separate thread notices that the driver has ended, even in the middle of a long job.
     threading.Thread(target=listen, daemon=True).start()
     while True:
         with contextlib.suppress(BrokenPipeError):

@@ -1,4 +1,4 @@
-"""Jobs waiting and running, whoever runs them."""
+"""One queue of jobs, whether this process, a pool or a Dask cluster runs them."""
 
 import functools
 from collections import deque
@@ -26,7 +26,7 @@ _JOBS_A_WORKER = 3
 class _Job:
     call: Callable[[], Any]
     tag: Any
-    suspect: bool = False
+    has_crashed: bool = False
 
 
 class Workers:
@@ -70,12 +70,12 @@ class Workers:
         return len(self._waiting) + len(self._running) < _JOBS_A_WORKER * self.count
 
     def warm_up(self, module: str, most: int = 1) -> None:
-        """Have workers import `module` while the driver does its own start-up."""
+        """Have workers import `module` while the driver is still starting."""
         for _ in range(min(most, self.count)):
             self._executor.submit(functools.partial(load_module, module))
 
     def use_gpus(self, count_gpus: Callable[[], int]) -> None:
-        """Call it while no job is queued."""
+        """Move the workers to the GPUs, if there are any. Call it while no job is queued."""
         self._executor.use_gpus(lambda: self.run(count_gpus))
 
     def share(self, data: T) -> Shared[T]:
@@ -102,10 +102,10 @@ class Workers:
                 job = self._running.pop(future)
                 if not isinstance(future.exception(), WorkerDied):
                     yield job.tag, future.result()
-                elif job.suspect:
+                elif job.has_crashed:
                     yield job.tag, WorkerDied()
                 else:
-                    self._waiting.appendleft(_Job(job.call, job.tag, suspect=True))
+                    self._waiting.appendleft(_Job(job.call, job.tag, has_crashed=True))
 
     def run(self, function: Callable[..., T], *args: Any) -> T:
         """Run one job while no other is queued."""
@@ -118,7 +118,7 @@ class Workers:
     def _fill(self) -> None:
         while self._waiting and len(self._running) < _JOBS_A_WORKER * self.count:
             job = self._waiting[0]
-            if self._running and any(j.suspect for j in (job, *self._running.values())):
+            if self._running and any(j.has_crashed for j in (job, *self._running.values())):
                 return
             self._running[self._executor.submit(job.call)] = self._waiting.popleft()
 

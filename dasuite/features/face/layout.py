@@ -2,7 +2,7 @@
 
 import itertools
 
-# The mesh points that stand for the usual 68 landmarks. Left and right are the picture's.
+# These mesh points stand for the usual 68 landmarks. Left and right are the picture's.
 # fmt: off
 LANDMARKS_68 = (
     127, 234, 93, 132, 58, 136, 150, 176, 152, 400, 379, 365, 288, 361, 323, 454, 356,  # jaw
@@ -11,7 +11,7 @@ LANDMARKS_68 = (
     33, 160, 158, 133, 153, 144, 362, 385, 387, 263, 373, 380,  # eyes
     61, 39, 37, 0, 267, 269, 291, 405, 314, 17, 84, 181, 78, 82, 13, 312, 308, 317, 14, 87,  # lips
 )
-# The points that the blendshape model takes, in its order.
+# The blendshape model takes these points, in this order.
 BLENDSHAPE_POINTS = (
     0, 1, 4, 5, 6, 7, 8, 10, 13, 14, 17, 21, 33, 37, 39, 40, 46, 52, 53, 54, 55, 58, 61, 63, 65, 66,
     67, 70, 78, 80, 81, 82, 84, 87, 88, 91, 93, 95, 103, 105, 107, 109, 127, 132, 133, 136, 144,
@@ -21,17 +21,17 @@ BLENDSHAPE_POINTS = (
     334, 336, 338, 356, 361, 362, 365, 373, 374, 375, 377, 378, 379, 380, 381, 382, 384, 385, 386,
     387, 388, 389, 390, 397, 398, 400, 402, 405, 409, 415, 454, 466, *range(468, 478),
 )
-# Its outputs for each of `cues.EXPRESSIONS`: most have a left and a right.
+# These are its outputs for each of `cues.EXPRESSIONS`. Most have a left one and a right one.
 EXPRESSION_OUTPUTS = (
     (3,), (4, 5), (1, 2), (21, 22), (7, 8), (19, 20), (50, 51), (48, 49), (44, 45), (28, 29),
     (30, 31), (42,), (46, 47), (36, 37), (34, 35), (25,), (9, 10),
 )
 # fmt: on
 
-# Each eye's two corners and its iris.
+# Each eye is given by its two corners and its iris.
 EYES = ((33, 133, 468), (362, 263, 473))
 
-# Places among the 68.
+# These are indices into the 68 landmarks.
 PARTS = {
     "left_brow": range(17, 22),
     "right_brow": range(22, 27),

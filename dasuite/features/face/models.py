@@ -32,7 +32,7 @@ def model_folder() -> Path:
 
 
 def fetch_models() -> None:
-    """Make sure that both files are in `model_folder`, and are the ones that we know."""
+    """Make sure that both files are in `model_folder`, and have the expected hashes."""
     require_extra("face", "Tracking faces in video")
     for name, (address, digest) in _FILES.items():
         path, url = model_folder() / name, f"{PUBLISHER}{address}{name}"

@@ -15,12 +15,12 @@ from dasuite.features.face import layout
 from dasuite.features.face.models import DETECTOR, LANDMARKER, model_folder
 
 _DETECTOR_SIZE, _DETECTOR_STRIDE, _MESH_SIZE = 192, 4, 256
-_DETECTION_LOGIT = 0.0  # a probability of one half; the mesh then has to agree
-_MARGIN = 1.5  # the mesh network wants a quarter of the face's size around it
+_DETECTION_LOGIT = 0.0  # This is a probability of one half. The mesh network must then agree.
+_MARGIN = 1.5  # The mesh network expects a quarter of the face's size on each side.
 
 
 class Region(NamedTuple):
-    """A turned square. Points are complex numbers, and `side` is its top edge as a vector."""
+    """A rotated square. Points are complex numbers, and `side` is its top edge as a vector."""
 
     centre: complex
     side: complex
@@ -30,7 +30,7 @@ class Region(NamedTuple):
         return abs(self.side)
 
     def offset(self, other: "Region") -> float:
-        """How far `other` lies from this one, in sides."""
+        """Return the distance between the two centres, as a multiple of the larger side."""
         return abs(self.centre - other.centre) / max(self.size, other.size)
 
     def cut(self, picture: Image.Image, pixels: int) -> Image.Image:
@@ -61,7 +61,7 @@ class Networks:
             )
 
     def detect(self, picture: Image.Image) -> list[Region]:
-        """The faces in a picture, largest first."""
+        """Find the faces in a picture, largest first."""
         scale = max(picture.size) / _DETECTOR_SIZE
         width, height = (max(1, round(side / scale)) for side in picture.size)
         pixels = np.zeros((_DETECTOR_SIZE, _DETECTOR_SIZE, 3), np.float32)
@@ -69,7 +69,7 @@ class Networks:
             picture.resize((width, height), Image.Resampling.BILINEAR)
         )
         boxes, logits = (output[0] for output in _run(self._detector, pixels / 127.5 - 1))
-        found: list[Region] = []
+        faces: list[Region] = []
         likely = np.flatnonzero(logits > _DETECTION_LOGIT)
         for cell in likely[np.argsort(-logits[likely, 0])].tolist():
             row, column = divmod(cell, _DETECTOR_SIZE // _DETECTOR_STRIDE)
@@ -79,26 +79,26 @@ class Networks:
             )
             side = cmath.rect(_MARGIN * max(size.real, size.imag), cmath.phase(other_eye - one_eye))
             region = Region(scale * (anchor + centre), scale * side)
-            if all(region.offset(other) > 0.3 for other in found):
-                found.append(region)
-        return sorted(found, key=lambda region: -region.size)
+            if all(region.offset(other) > 0.3 for other in faces):
+                faces.append(region)
+        return sorted(faces, key=lambda region: -region.size)
 
     def detect_small(self, picture: Image.Image) -> list[Region]:
-        """Faces too small for `detect`, found in overlapping tiles."""
+        """Find faces that are too small for `detect`, by searching overlapping tiles."""
         side = max(_DETECTOR_SIZE, max(picture.size) // 3)
         starts = (
             np.linspace(0, max(0, n - side), 1 + -(-max(0, n - side) * 5 // (4 * side)))
             for n in picture.size
         )
-        found = [
+        faces = [
             Region(region.centre + complex(x, y), region.side)
-            for x, y in itertools.product(*(own.round().astype(int).tolist() for own in starts))
+            for x, y in itertools.product(*(axis.round().astype(int).tolist() for axis in starts))
             for region in self.detect(picture.crop((x, y, x + side, y + side)))
         ]
-        return sorted(found, key=lambda region: -region.size)
+        return sorted(faces, key=lambda region: -region.size)
 
     def mesh(self, picture: Image.Image, region: Region) -> np.ndarray | None:
-        """478 points in the picture's pixels (x right, y down, z away), if a face is there."""
+        """Fit 478 points in pixels (x right, y down, z away), or return None without a face."""
         pixels = np.asarray(region.cut(picture, _MESH_SIZE), np.float32) / 255
         points, presence, *_ = _run(self._mesh, pixels)
         if presence.item() < 0:
@@ -109,7 +109,7 @@ class Networks:
 
     def expression(self, mesh: np.ndarray) -> list[float]:
         [scores] = _run(self._blendshapes, mesh[layout.BLENDSHAPE_POINTS, :2].astype(np.float32))
-        return [sum(scores[list(own)]) / len(own) for own in layout.EXPRESSION_OUTPUTS]
+        return [sum(scores[list(sides)]) / len(sides) for sides in layout.EXPRESSION_OUTPUTS]
 
 
 networks = functools.cache(Networks)
@@ -128,10 +128,10 @@ def _run(network: Interpreter, values: np.ndarray) -> list[np.ndarray]:
 
 
 def _average_face(message: bytes) -> np.ndarray:
-    """The bundle's average face in millimetres, on the picture's axes.
+    """Read the bundle's average face, in millimetres and on the picture's axes.
 
-    The file's hash is fixed, so its layout is too: after eight bytes, x, y, z, u and v for each
-    of 468 points, every number a tag byte and a float, in centimetres with y up and z forward.
+    The file's hash is fixed, so its layout is too. After eight bytes come x, y, z, u and v for each
+    of 468 points. Each number is a tag byte and a float, in centimetres with y up and z forward.
     """
     numbers = np.frombuffer(message, [("tag", "u1"), ("value", "<f4")], 468 * 5, offset=8)
     return numbers["value"].reshape(468, 5)[:, :3] * np.array([10.0, -10.0, -10.0])

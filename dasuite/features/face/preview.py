@@ -17,7 +17,7 @@ _MARK = "#ffd400"
 def strip(
     caption: str, recording: Recording | None, sequences: dict[str, np.ndarray]
 ) -> Image.Image:
-    """One clip: frames spread over the time that its face was tracked, with its landmarks."""
+    """Draw one clip's landmarks on frames spread over the time that its face was tracked."""
     row = Image.new("RGB", (FRAMES * _WIDTH, _CAPTION + _HEIGHT * bool(sequences)), "white")
     ImageDraw.Draw(row).text((4, 3), caption, "black", font_size=14)
     if recording is None or not sequences:

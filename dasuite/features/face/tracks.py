@@ -12,8 +12,8 @@ from dasuite.features.face.networks import Networks, Region
 
 _MOST_FACES = 3
 _SECONDS_BETWEEN_SEARCHES = 0.4
-_SAME_PLACE = 0.35  # in sides of a face's region
-_SMALLEST_RIVAL = 0.6  # of the largest face's size
+_SAME_FACE_OFFSET = 0.35  # Regions nearer than this, by `Region.offset`, hold one face.
+_SMALLEST_SHARE = 0.6  # A face below this share of the largest one's size is not followed.
 
 _SIGHTING = np.dtype(
     [
@@ -34,10 +34,10 @@ class Track:
     last: Region
     weight: float = 0.0
     times: list[float] = field(default_factory=list)
-    # One buffer: small arrays kept between large pictures fragment the heap, by 65 KB a frame.
+    # Many small arrays between large pictures would fragment the heap, by 65 KB a frame.
     sightings: bytearray = field(default_factory=bytearray)
 
-    def meets(self, other: "Track") -> bool:
+    def overlaps(self, other: "Track") -> bool:
         return not set(self.times).isdisjoint(other.times)
 
 
@@ -54,9 +54,9 @@ def follow(pictures: Iterable[tuple[float, Image.Image]], networks: Networks) ->
         searched = time if due else searched
         if due or len(active) < max(1, len(known)):
             for region in _candidates(picture, networks, active, tracks[-1:], due):
-                smallest = _SMALLEST_RIVAL * max((t.last.size for t in active), default=0)
+                smallest = _SMALLEST_SHARE * max((t.last.size for t in active), default=0)
                 track = Track(region, region)
-                is_new = all(region.offset(other.last) > _SAME_PLACE for other in active)
+                is_new = all(region.offset(other.last) > _SAME_FACE_OFFSET for other in active)
                 room = len(active) < _MOST_FACES or region.size > max(t.last.size for t in active)
                 wanted = is_new and room and region.size >= smallest
                 if wanted and _extend(track, time, picture, networks, active):
@@ -68,7 +68,7 @@ def follow(pictures: Iterable[tuple[float, Image.Image]], networks: Networks) ->
 def _candidates(
     picture: Image.Image, networks: Networks, active: list[Track], lost: list[Track], due: bool
 ) -> Iterator[Region]:
-    """Where a face may be. The costlier searches run only while `active` stays empty."""
+    """Yield regions that may hold a face. The costlier searches run only if `active` is empty."""
     yield from networks.detect(picture)
     if not active:
         yield from (track.last for track in lost)
@@ -79,6 +79,7 @@ def _candidates(
 def _extend(
     track: Track, time: float, picture: Image.Image, networks: Networks, others: list[Track]
 ) -> bool:
+    """Add this picture to a track, unless its face is gone or another track has it."""
     region = track.last
     # A face that has moved is off the centre of its old region, and its mesh is then fitted again.
     for _ in range(2):
@@ -88,7 +89,7 @@ def _extend(
         used, region = region, Region.around(mesh)
         if region.offset(used) < 0.06 and abs(region.side / used.side - 1) < 0.12:
             break
-    if any(region.offset(other.last) < _SAME_PLACE / 2 for other in others):
+    if any(region.offset(other.last) < _SAME_FACE_OFFSET / 2 for other in others):
         return False
     landmarks = mesh[layout.LANDMARKS_68, :2]
     crop, shape = geometry.align(picture, landmarks, networks.average_face)
@@ -103,26 +104,26 @@ def _extend(
 
 
 def main_face(tracks: list[Track]) -> np.ndarray:
-    """The face that fills most of the clip, and what follows it across cuts.
+    """Return the frames of the face that fills most of the clip, and of its successors at cuts.
 
     A face seen together with that one is someone else's. Nobody is recognised, so a cut to another
     person goes unnoticed.
     """
     chosen: list[Track] = []
     for track in sorted(_joined(tracks), key=lambda track: -track.weight):
-        if not any(map(track.meets, chosen)):
+        if not any(map(track.overlaps, chosen)):
             chosen.append(track)
     sightings = np.frombuffer(b"".join(track.sightings for track in chosen), _SIGHTING)
     return sightings[np.argsort(sightings["time"])]
 
 
 def _joined(tracks: list[Track]) -> list[Track]:
-    """A track that takes up where another was lost is the same face."""
+    """Join each track that starts where another was lost, since it is the same face."""
     joined: list[Track] = []
     for track in tracks:
-        ended = [own for own in joined if own.times[-1] < track.times[0]]
-        nearest = min(ended, key=lambda own: own.last.offset(track.first), default=None)
-        if nearest and nearest.last.offset(track.first) < _SAME_PLACE:
+        ended = [earlier for earlier in joined if earlier.times[-1] < track.times[0]]
+        nearest = min(ended, key=lambda earlier: earlier.last.offset(track.first), default=None)
+        if nearest and nearest.last.offset(track.first) < _SAME_FACE_OFFSET:
             nearest.sightings += track.sightings
             nearest.times += track.times
             nearest.last, nearest.weight = track.last, nearest.weight + track.weight

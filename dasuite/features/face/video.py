@@ -15,7 +15,7 @@ _LONGEST_HOLD_SECONDS = 5.0
 
 
 def pictures(recording: Recording, rate: float) -> Iterator[tuple[float, Image.Image]]:
-    """At each tick from the recording's start, the frame nearest in time, at any frame rate."""
+    """Yield the frame nearest to each tick of a clock at `rate`, from the recording's start."""
     with open_media(recording.path) as media:
         streams = [
             stream

@@ -28,7 +28,7 @@ FILE_COLUMNS = ["audio", "video", "openface", "opensmile"]
 CLIP_COLUMNS = ("id", "label", "speaker", "start", "end")
 
 _BY_CUE = {cue: extractor for extractor in _BUILT_IN for cue in extractor.cues}
-_TAKEN = {"all", "meta", *EXTRACTORS, *(view for each in _BUILT_IN for view in each.views)}
+_TAKEN = {"all", "meta", *EXTRACTORS, *(view for known in _BUILT_IN for view in known.views)}
 
 
 def register_view(extractor: Extractor) -> None:
@@ -62,7 +62,7 @@ def register_view(extractor: Extractor) -> None:
 
 
 def part_of(feature: str) -> str:
-    """What a clip has or lacks as a whole: a cue, or the view that is the feature's prefix."""
+    """Return the feature's cue or else its view, which a clip has or lacks as a whole."""
     return cue_of(feature) or feature.partition(".")[0].lower()
 
 
@@ -80,7 +80,7 @@ def pinned(settings: Extraction, features: Collection[str]) -> Extraction:
 
 
 def cue_extractors(features: Iterable[str]) -> list[Extractor]:
-    """The extractors of the built-in cues that these features describe."""
+    """Return the extractors of the built-in cues that these features describe."""
     return list(dict.fromkeys(_BY_CUE[cue] for cue in map(cue_of, features) if cue))
 
 

@@ -31,16 +31,17 @@ class Audio(Extractor):
         from dasuite.features import smile
 
         signal = smile.read_signal(recording)
-        egemaps, mfcc = (smile.descriptors(each, signal) for each in (smile.EGEMAPS, smile.MFCC))
+        egemaps = smile.descriptors(smile.EGEMAPS, signal)
+        mfcc = smile.descriptors(smile.MFCC, signal)
         # HTK's order puts MFCC 0 after 12 in each of the three groups.
         mfcc = np.roll(mfcc.reshape(len(mfcc), 3, 13), 1, axis=2).reshape(len(mfcc), 39)
         rest = {cue: index for index, cue in enumerate(MFCC) if cue not in EGEMAPS}
         return Reading({EGEMAPS: egemaps, tuple(rest): mfcc[:, list(rest.values())]})
 
     def _from_file(self, recording: Recording) -> Reading:
-        found = smile_files.columns(recording.path)
-        present = tuple(cue for cue in self.cues if cue in found)
+        header = smile_files.columns(recording.path)
+        present = tuple(cue for cue in self.cues if cue in header)
         frames = smile_files.frames(recording, present)
-        absent = [cue for cue in self.cues if cue not in found]
+        absent = [cue for cue in self.cues if cue not in header]
         lacking = dict.fromkeys(absent, f"the openSMILE file lacks {listing(absent, 2)}")
         return Reading({present: frames} if present else {}, lacking)

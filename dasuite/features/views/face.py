@@ -50,12 +50,12 @@ class Face(Extractor):
         from dasuite.features.face import geometry, networks, tracks, video
 
         pictures = video.pictures(recording, settings.face_rate)
-        seen = tracks.main_face(tracks.follow(pictures, networks.networks()))
-        if len(seen) < FEWEST_FRAMES:
+        frames = tracks.main_face(tracks.follow(pictures, networks.networks()))
+        if len(frames) < FEWEST_FRAMES:
             raise Unusable(
-                "the face was tracked too briefly" if len(seen) else "no face in any frame"
+                "the face was tracked too briefly" if len(frames) else "no face in any frame"
             )
-        time, cues, landmarks, shapes, crops = (seen[name] for name in seen.dtype.names or ())
+        time, cues, landmarks, shapes, crops = (frames[name] for name in frames.dtype.names or ())
         distances = geometry.relations(shapes)
         cells, side = layout.TEXTURE_CELLS, layout.CROP_SIZE // layout.TEXTURE_CELLS
         texture = crops.reshape(-1, cells, side, cells, side).mean(axis=(2, 4)) / 255

@@ -35,10 +35,10 @@ class Mel(Extractor):
 
 
 def log_mel(signal: np.ndarray, rate: int) -> np.ndarray:
-    """Frames × bands: a Hann window, the power spectrum, and triangles on HTK's mel scale."""
-    pitches = np.log1p(np.fft.rfftfreq(FFT_SIZE, 1 / rate) / 700)
-    centres, width = np.linspace(0, pitches[-1], BANDS + 2, retstep=True)
-    triangles = np.maximum(0, 1 - np.abs(pitches[:, np.newaxis] - centres[1:-1]) / width)
+    """Return frames × bands, from a Hann window's power spectrum and HTK's mel triangles."""
+    mels = np.log1p(np.fft.rfftfreq(FFT_SIZE, 1 / rate) / 700)
+    centres, width = np.linspace(0, mels[-1], BANDS + 2, retstep=True)
+    triangles = np.maximum(0, 1 - np.abs(mels[:, np.newaxis] - centres[1:-1]) / width)
     frames, window = sliding_window_view(signal, WINDOW)[::HOP], np.hanning(WINDOW + 1)[:-1]
     bands = [
         np.abs(np.fft.rfft(frames[first : first + _FRAMES_AT_ONCE] * window, FFT_SIZE)) ** 2

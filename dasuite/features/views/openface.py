@@ -13,7 +13,7 @@ from dasuite.tables.read import read_table
 from dasuite.text import listing
 
 LONGEST_SECONDS = 24 * 3600
-FASTEST_RATE = 600  # OpenFace takes some containers' clock of 1,000 ticks for the frame rate
+FASTEST_RATE = 600  # OpenFace mistakes some containers' 1,000 Hz clock for the frame rate.
 
 _BOOKKEEPING = ("timestamp", "success", "face_id")
 _COLUMNS = {*_BOOKKEEPING, *(cue.lower() for cue in VIEWS["visual"])}
@@ -37,24 +37,24 @@ class OpenFace(Extractor):
         if absent := [name for name in ("timestamp", "success") if name not in columns]:
             raise Unusable(f"not OpenFace output for a video: it has no {listing(absent)} column")
         rows = _sampled_rows(columns, recording, settings.face_rate)
-        frames = Reading()
+        reading = Reading()
         for view in ("fau", "gaze", "pose"):
             names = VIEWS[view]
             if absent := [cue for cue in names if cue.lower() not in columns]:
                 what = f"{view} columns" if len(absent) == len(names) else listing(absent)
-                frames.lacking |= dict.fromkeys(names, f"no {what}")
+                reading.lacking |= dict.fromkeys(names, f"no {what}")
                 continue
             block = np.column_stack([columns[cue.lower()][rows] for cue in names])
             block = block[~np.isnan(block).any(axis=1)]
             if len(block):
-                frames.blocks[names] = block
+                reading.blocks[names] = block
             else:
-                frames.lacking |= dict.fromkeys(names, f"its {view} columns are blank")
-        return frames
+                reading.lacking |= dict.fromkeys(names, f"its {view} columns are blank")
+        return reading
 
 
-@functools.lru_cache(maxsize=1)  # one interview may be cut into many clips
-def _columns(path: Path, version: int) -> dict[str, np.ndarray]:
+@functools.lru_cache(maxsize=1)  # One interview may be cut into many clips.
+def _columns(path: Path, mtime: int) -> dict[str, np.ndarray]:
     table = read_table(
         path, _COLUMNS, lambda _: (), only=lambda names: [n for n in names if n in _COLUMNS]
     )
@@ -69,7 +69,7 @@ def _columns(path: Path, version: int) -> dict[str, np.ndarray]:
 
 
 def _sampled_rows(columns: dict[str, np.ndarray], recording: Recording, rate: float) -> np.ndarray:
-    """For each tick of a clock at `rate`, the row of the nearest frame, if it was tracked.
+    """Return the row of the frame nearest to each tick of a clock at `rate`, if it was tracked.
 
     Interpolating would smooth slow videos more than fast ones, and bridge failed frames.
     """

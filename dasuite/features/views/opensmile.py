@@ -1,4 +1,4 @@
-"""The view `opensmile`: a file's row for the clip, or the attributes of its columns of frames."""
+"""The view `opensmile`, which reads a file's row for the clip or summarises its frames."""
 
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
@@ -23,7 +23,7 @@ class OpenSmile(Extractor):
         self.header, self.by_frame = header, by_frame
 
     def for_files(self, files: Iterable[Path]) -> Self:
-        """The first file that can be read says what all should hold."""
+        """Take the columns that all files should have from the first that can be read."""
         faults = []
         for path in files:
             try:

@@ -53,7 +53,7 @@ class Encoder:
         self.width = len(self("text"))
 
     def __call__(self, text: str) -> np.ndarray:
-        """A unit vector. A long text is read in pieces, which count by their length."""
+        """Embed a text as a unit vector. A long one is read in pieces, weighted by length."""
         opening, closing = self._opening, self._closing
         body = self._encode(text, add_special_tokens=False).ids
         count = max(1, -(-len(body) // (_TOKENS_AT_ONCE - len(opening) - len(closing))))
@@ -66,8 +66,8 @@ class Encoder:
     def _pooled(self, ids: np.ndarray) -> np.ndarray:
         given = {"input_ids": ids, "attention_mask": np.ones_like(ids)}
         inputs = {
-            each.name: given.get(each.name, np.zeros_like(ids))[np.newaxis]
-            for each in self._session.get_inputs()
+            node.name: given.get(node.name, np.zeros_like(ids))[np.newaxis]
+            for node in self._session.get_inputs()
         }
         tokens = np.atleast_2d(self._session.run(None, inputs)[0][0]).astype(float)
         return tokens[0] if self._first_token_only else tokens.mean(axis=0)
@@ -94,7 +94,7 @@ class Text(Extractor):
 
 
 def _from_hub(name: str) -> Path:
-    """The model's folder. Hugging Face is contacted only if this machine lacks the model."""
+    """Return the model's folder, and download the model only if this machine lacks it."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from huggingface_hub.errors import EntryNotFoundError
 
