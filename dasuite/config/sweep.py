@@ -161,7 +161,8 @@ class SweepConfig(Model):
 
     def _entries(self) -> Iterator[tuple[Place, CorpusSpec]]:
         for key in _CORPUS_LISTS:
-            yield from (([key, index], spec) for index, spec in enumerate(getattr(self, key)))
+            for index, spec in enumerate(getattr(self, key)):
+                yield [key, index], spec
         for index, pair in enumerate(self.pairs):
             yield ["pairs", index, "source"], pair.source
             yield ["pairs", index, "target"], pair.target
