@@ -33,6 +33,9 @@ INSTALL = $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/pytho
 	$(INSTALL) .
 	touch $@
 
+# The tests need no GPU. pip takes a CPU build of PyTorch wherever its configuration offers one,
+# while uv ignores that configuration and would download 3 GB of CUDA. uv then keeps what pip chose.
 .venv/.installed-dev: pyproject.toml | $(BIN)/uv
+	$(BIN)/python -m pip install --quiet --no-compile torch==2.13.0
 	$(INSTALL) ".[dev]"
 	touch $@ .venv/.installed

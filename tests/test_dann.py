@@ -164,10 +164,10 @@ def test_a_diverging_loss_is_an_error_with_its_cause(factor, rate):
 
 
 def test_workers_spread_over_the_gpus_before_any_is_shared(monkeypatch, tmp_path):
-    from dasuite.networks.neural import devices
+    from dasuite.workers import gpus
 
-    monkeypatch.setattr(devices.platformdirs, "user_state_path", lambda _: tmp_path)
-    monkeypatch.setattr(devices, "_claims", [])
-    assert [devices.claim(3) for _ in range(4)] == [0, 1, 2, 0]
-    devices._claims[1].release()
-    assert devices.claim(3) == 1
+    monkeypatch.setattr(gpus.platformdirs, "user_state_path", lambda _: tmp_path)
+    monkeypatch.setattr(gpus, "_claims", [])
+    assert [gpus.claim(3) for _ in range(4)] == [0, 1, 2, 0]
+    gpus._claims[1].release()
+    assert gpus.claim(3) == 1

@@ -115,5 +115,7 @@ def test_a_model_predicts_from_recordings_as_from_features():
     dasuite.extract(court, "features.csv", settings={"face_rate": 15}, quiet=True)
     pd.testing.assert_frame_equal(dasuite.predict("model", "features.csv", quiet=True), direct)
     dasuite.extract(court, "features.csv", quiet=True)
+    pd.testing.assert_frame_equal(dasuite.predict("model", "features.csv", quiet=True), direct)
+    dasuite.export("voices", study="pose", model="pose", quiet=True)
     with pytest.raises(dasuite.InputError, match="extract them alike"):
-        dasuite.predict("model", "features.csv", quiet=True)
+        dasuite.predict("pose", "features.csv", quiet=True)

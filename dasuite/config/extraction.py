@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Collection
 from typing import Any, Literal
 
 from pydantic import Field, PositiveInt, field_validator
@@ -83,10 +84,20 @@ class Extraction(Model):
             raise ValueError(f"the calculators exceed the limit of {_MOST_VALUES:,} values.")
         return calculators
 
-    def summary(self) -> str:
-        """The settings that differ from the defaults, as JSON. Features name their own tracker."""
-        changed = self.model_dump(exclude_defaults=True, exclude={"tracker"})
+    def summary(self, names: Collection[str] | None = None) -> str:
+        """Those of these settings, or of all, that differ from the defaults, as JSON.
+
+        The tracker is left out, because features name their own.
+        """
+        include = None if names is None else set(names)
+        changed = self.model_dump(include=include, exclude_defaults=True, exclude={"tracker"})
         return json.dumps(changed, sort_keys=True)
+
+    def agrees_with(self, other: "Extraction", names: Collection[str]) -> bool:
+        """Whether these settings give features of the same name the same values under both."""
+        # A speech feature names its layer, and the revision names the weights wherever they lie.
+        compared = set(names) - {"speech_model", "speech_layers"}
+        return self.summary(compared) == other.summary(compared)
 
 
 def _check_argument(calculator: str, argument: str, value: Any) -> None:

@@ -248,16 +248,3 @@ def spellings_in(present: Sequence[str], names: Sequence[str]) -> dict[str, str]
 def _usual_spellings(names: Sequence[str] | pd.Series) -> dict[str, str]:
     counts = Counter(names)
     return {name_key(name): name for name in sorted(counts, key=lambda n: (counts[n], n))}
-
-
-def common_extraction(corpora: Sequence[Corpus], asked: Extraction) -> Extraction:
-    """The settings that all these corpora's built-in features share."""
-    tables = [table for corpus in corpora for table in corpus.tables]
-    found = [(table.path, used) for table in tables if (used := table.extraction(asked))]
-    for path, used in found:
-        if used.summary() != found[0][1].summary():
-            raise InputError(
-                f"{found[0][0]} and {path} give features under different extraction settings: "
-                f"{found[0][1].summary()} and {used.summary()}. Extract both alike."
-            )
-    return found[0][1] if found else asked

@@ -16,7 +16,13 @@ from dasuite.corpora.views import columns_of, resolve, views_of
 from dasuite.errors import InputError, has_extra
 from dasuite.features.attributes import check_calculators
 from dasuite.features.batch import BatchExtractor
-from dasuite.features.views import FILE_COLUMNS, extractor_of, part_of, pinned, view_notices
+from dasuite.features.views import (
+    FILE_COLUMNS,
+    extractor_of,
+    extractors_behind,
+    part_of,
+    view_notices,
+)
 from dasuite.text import counted, listing
 from dasuite.workers import WorkerDied
 
@@ -52,7 +58,10 @@ def feature_table(
     about = {"id": corpus.ids} | {name: corpus.column(name) for name in kept}
     about |= {META + name: cells for name, cells in corpus.metadata.items()}
     table = pd.DataFrame(about).reset_index(drop=True)
-    if (changed := pinned(extractor.settings, names).summary()) != "{}":
+    settings = extractor.settings
+    for each in extractors_behind(names):
+        settings = each.pinned(settings)
+    if (changed := settings.summary()) != "{}":
         table[SETTINGS_COLUMN] = changed
     return pd.concat([table, values], axis=1)
 

@@ -11,7 +11,8 @@ from dasuite.config.document import Place
 from dasuite.config.sweep import SweepConfig, parts_of
 from dasuite.corpora import leaks
 from dasuite.corpora.columns import check_columns
-from dasuite.corpora.corpus import Corpus, common_extraction
+from dasuite.corpora.corpus import Corpus
+from dasuite.corpora.settings import common_extraction
 from dasuite.corpora.speakers import is_anonymous
 from dasuite.corpora.trackers import refuse_mixed_trackers
 from dasuite.corpora.views import (
@@ -98,7 +99,7 @@ class CorpusPair:
     codes : dict of str to ndarray of int
         For "source" and "target", each clip's index in `classes`, or -1.
     extraction : Extraction
-        The settings that both corpora's features share.
+        The settings behind the features of the views resolved so far, with their models pinned.
     """
 
     def __init__(
@@ -109,7 +110,7 @@ class CorpusPair:
         self.codes = {"source": source.codes(self.classes), "target": target.codes(self.classes)}
         self.positive = self._positive()
         self.target_shares = self._target_shares()
-        self.extraction = common_extraction([source, target], config.extraction)
+        self.extraction = config.extraction
         self._check_features(views)
         leaks.check_speaker_columns(source, target, config.speakers)
         self._columns: dict[str, None] = {}
@@ -131,8 +132,10 @@ class CorpusPair:
             raise config.error(place, f"in {self.source.name}, {error}") from error
         refuse_mixed_trackers(name, columns_of(view), [self.source, self.target], config, place)
         remedy = "Choose another view, or leave them out with `ignore:`."
-        self.target.require(columns_of(view), self.config.extraction, remedy)
         self._columns |= dict.fromkeys(columns_of(view))
+        corpora = [self.source, self.target]
+        self.extraction = common_extraction(corpora, list(self._columns), config.extraction)
+        self.target.require(columns_of(view), self.config.extraction, remedy)
         return view
 
     def load(self, extractor: BatchExtractor) -> None:

@@ -37,8 +37,10 @@ def is_anonymous(table: CorpusTable) -> bool:
 def _gave_any(extractor: Extractor, features: list[str]) -> bool:
     if any(map(extractor.follows_settings, features)):
         return True
-    # Ordinary tables use prefixes such as `face.` and `text.` too, so those alone say nothing.
+    # Ordinary tables use prefixes such as `face.`, `speech.` and `text.` too, so those alone say
+    # nothing.
     if extractor.cues:
         return not set(features).isdisjoint(extractor.named_features(Extraction()))
-    prefix = f"{extractor.name}."
-    return TRANSCRIPT not in extractor.columns and any(f.startswith(prefix) for f in features)
+    if extractor.name == "speech" or TRANSCRIPT in extractor.columns:
+        return False
+    return any(feature.startswith(f"{extractor.name}.") for feature in features)

@@ -16,7 +16,6 @@ from dasuite.corpora.recordings import Recordings
 from dasuite.errors import InputError
 from dasuite.features import cues
 from dasuite.features.batch import BatchExtractor
-from dasuite.features.extractor import TRANSCRIPT
 from dasuite.features.views import EXTRACTORS, FILE_COLUMNS, part_of
 from dasuite.tables.read import MISSING
 from dasuite.text import listing, name_key, nearest_hint
@@ -121,21 +120,14 @@ class CorpusTable:
         }
         return pd.DataFrame(columns, index=self.rows)
 
-    def extraction(self, asked: Extraction) -> Extraction | None:
-        """The settings behind this table's built-in features, where they are known."""
-        if self.has_recordings:
-            return asked
+    def extractions(self) -> list[Extraction]:
+        """The settings behind its own features, where known. Rows of joined tables may differ."""
         if SETTINGS_COLUMN in self.table.cells:
-            written = self.table.text(SETTINGS_COLUMN).iloc[0]
-            try:
-                return Extraction.model_validate_json(written)
-            except ValidationError as error:
-                detail = error.errors()[0]["msg"].removeprefix("Value error, ")
-                cause = f"is not as `dasuite extract` wrote it: {detail}"
-                raise self.table.error(self.rows[0], SETTINGS_COLUMN, cause) from error
+            cells = self.table.text(SETTINGS_COLUMN).drop_duplicates()
+            return [self._written_settings(row, cell or "{}") for row, cell in cells.items()]
         if any(e.follows_settings(name) for name in self.own_features for e in EXTRACTORS.values()):
-            return Extraction()
-        return asked if TRANSCRIPT in self.table.cells else None
+            return [Extraction()]
+        return []
 
     @cached_property
     def recordings(self) -> Recordings:
@@ -157,6 +149,14 @@ class CorpusTable:
             return values, [{} for _ in self.rows]
         more, lacking = self.recordings.features(extracted, extractor)
         return pd.concat([values, more], axis=1)[names], lacking
+
+    def _written_settings(self, row: int, cell: str) -> Extraction:
+        try:
+            return Extraction.model_validate_json(cell)
+        except ValidationError as error:
+            detail = error.errors()[0]["msg"].removeprefix("Value error, ")
+            cause = f"is not as `dasuite extract` wrote it: {detail}"
+            raise self.table.error(row, SETTINGS_COLUMN, cause) from error
 
     def _check_ids(self) -> None:
         # A spreadsheet's totals would pass for an unlabelled clip, and skew the scaling.

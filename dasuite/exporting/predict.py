@@ -8,7 +8,8 @@ from sklearn.preprocessing import StandardScaler
 
 from dasuite.config.corpus import CorpusSpec
 from dasuite.console import Reporter
-from dasuite.corpora.corpus import Corpus, common_extraction
+from dasuite.corpora.corpus import Corpus
+from dasuite.corpora.settings import require_extraction
 from dasuite.corpora.trackers import with_tracker_of
 from dasuite.errors import InputError
 from dasuite.exporting.model import TARGET_SCALING, Model
@@ -27,11 +28,7 @@ def predict_table(
     """A row for every clip. One that lacks the model's features has blanks, and is named."""
     corpus = Corpus.open(CorpusSpec(table=[path], columns=model.card.target_columns), strict=False)
     settings = with_tracker_of(model.columns, corpus, model.card.extraction)
-    if (used := common_extraction([corpus], settings)).summary() != settings.summary():
-        raise InputError(
-            f"{path}: was extracted with the settings {used.summary()}, and the model's features "
-            f"with {settings.summary()}. Give the recordings instead, or extract them alike."
-        )
+    require_extraction(corpus, model.columns, settings)
     remedy = f"The model was fitted on the view {'+'.join(model.card.view)!r}."
     corpus.require(model.columns, settings, remedy)
     for view in model.views:

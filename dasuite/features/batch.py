@@ -1,7 +1,7 @@
 """Extracting many recordings, on all workers and through the cache."""
 
 import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 
@@ -11,7 +11,7 @@ from dasuite.config.extraction import Extraction
 from dasuite.console import Reporter
 from dasuite.features.cache import FeatureCache
 from dasuite.features.clip import ClipFeatures, clip_features
-from dasuite.features.extractor import Recording
+from dasuite.features.extractor import Extractor, Recording
 from dasuite.workers import WorkerDied, Workers
 
 
@@ -67,10 +67,8 @@ class BatchExtractor:
         needed = {recording.extractor.name: recording.extractor for recording in missing.values()}
         for extractor in needed.values():
             extractor.prepare(self.settings)
-        for key in sorted(missing, key=lambda key: _priority(missing[key])):
-            self.workers.submit(key, clip_features, missing[key], self.settings)
         with self.reporter.progress("Extracting features", len(missing)) as advance:
-            for key, clip in self.workers.results():
+            for key, clip in self._results(missing, needed.values()):
                 extractor = missing[key].extractor
                 if isinstance(clip, WorkerDied):
                     clip = ClipFeatures.without(extractor, str(clip), cacheable=False)
@@ -79,3 +77,22 @@ class BatchExtractor:
                 clips[key] = replace(clip, sequences=b"")
                 advance(1)
         return {recording: clips[key] for recording, key in keys.items()}
+
+    def _results(
+        self, recordings: dict[str, Recording], extractors: Collection[Extractor]
+    ) -> Iterator[tuple[str, ClipFeatures | WorkerDied]]:
+        """Views that can use GPUs run by themselves, so that the others keep all the cores."""
+
+        def run(group: Iterable[Extractor]) -> Iterator[tuple[str, ClipFeatures | WorkerDied]]:
+            # Workers on other machines must load the same revision of a model as this one would.
+            settings = {extractor.name: extractor.pinned(self.settings) for extractor in group}
+            for key, recording in sorted(recordings.items(), key=lambda item: _priority(item[1])):
+                if (view := recording.extractor.name) in settings:
+                    self.workers.submit(key, clip_features, recording, settings[view])
+            return self.workers.results()
+
+        yield from run(extractor for extractor in extractors if not extractor.count_gpus)
+        for extractor in extractors:
+            if extractor.count_gpus:
+                with self.workers.borrowing_gpus(extractor.count_gpus):
+                    yield from run([extractor])

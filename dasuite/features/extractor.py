@@ -1,7 +1,7 @@
 """The class that every view of recordings is made from, and what it takes and gives."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -100,6 +100,8 @@ class Extractor(ABC):
         Whether its readings have `sequences`, which are kept in the cache.
     goes_first : bool
         Whether it needs so much memory that it should run while the workers are still small.
+    count_gpus : callable, optional
+        Gives, on a worker, the number of GPUs that it can use. Its clips then go to a worker a GPU.
     """
 
     name: str
@@ -110,6 +112,7 @@ class Extractor(ABC):
     cues: tuple[str, ...] = ()
     tracker = notice = extra = ""
     has_frames = goes_first = False
+    count_gpus: Callable[[], int] | None = None
 
     def feature_names(self, settings: Extraction) -> Sequence[str]:
         """Name the values that `extract` returns.

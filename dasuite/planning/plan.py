@@ -134,6 +134,7 @@ def _config_of(
     """A sweep of one study alone."""
     clips = ["+".join(view) for view in alongside] or ["each"]
     update: dict[str, object] = {"studies": [entry.spec], "seed": [seed], "clips": clips}
+    update["extraction"] = pair.extraction
     for side, corpus in {"source": pair.source, "target": pair.target}.items():
         renamed = {} if corpus_name(corpus.spec) == corpus.name else {"name": corpus.name}
         update[side] = [corpus.spec.model_copy(update=renamed)]

@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from queue import SimpleQueue
 from typing import Any, TypeVar
@@ -87,6 +87,15 @@ class Pool(InProcess):
         if self._role == "cpu" and (gpus := count()):
             self._stop()
             self._start(self._asked or gpus, "gpu")
+
+    @contextlib.contextmanager
+    def restoring(self) -> Iterator[None]:
+        """Undo a `use_gpus` that is called inside this block."""
+        count, role = self.count, self._role
+        yield
+        if self._role != role:
+            self._stop()
+            self._start(count, role)
 
     def close(self) -> None:
         self._stop()

@@ -4,6 +4,7 @@ import functools
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -77,6 +78,13 @@ class Workers:
     def use_gpus(self, count_gpus: Callable[[], int]) -> None:
         """Move the workers to the GPUs, if there are any. Call it while no job is queued."""
         self._executor.use_gpus(lambda: self.run(count_gpus))
+
+    @contextmanager
+    def borrowing_gpus(self, count_gpus: Callable[[], int]) -> Iterator[None]:
+        """Like `use_gpus`, but the earlier workers come back afterwards, and the GPUs are freed."""
+        with self._executor.restoring() if isinstance(self._executor, Pool) else nullcontext():
+            self.use_gpus(count_gpus)
+            yield
 
     def share(self, data: T) -> Shared[T]:
         return self._executor.share(data)

@@ -1,10 +1,10 @@
 """A speech model's files, in a folder or on Hugging Face. Reading them needs no PyTorch."""
 
-import contextlib
 import functools
 import hashlib
 import json
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,9 @@ from dasuite.digests import fingerprint
 from dasuite.errors import InputError, require_extra
 
 ARCHITECTURES = ("whisper", "wav2vec2", "hubert", "wavlm")
-CONFIG, PREPROCESSOR = "config.json", "preprocessor_config.json"
+CONFIG = "config.json"
+# A feature extractor saves the first of these, and a whole processor the second.
+_PREPROCESSORS = ("preprocessor_config.json", "processor_config.json")
 # This is the order in which transformers looks for them. An index names the files of its shards.
 _WEIGHTS = (
     "model.safetensors",
@@ -51,15 +53,25 @@ class Checkpoint:
 
     def fetch_weights(self) -> None:
         """Download what this machine lacks of a model from Hugging Face."""
-        if Path(self.name).is_dir():
+        if Path(self.name).is_dir() or self._is_downloaded():
             return
-        if not _has_all_files(self.folder):
-            Reporter().say(f"Downloading the speech model {self.name} from huggingface.co.")
-            _download(self.name, PREPROCESSOR, self.revision)
-            next(filter(None, (_download(self.name, f, self.revision) for f in _WEIGHTS)), None)
-            for file in _weight_files(self.folder):
-                _download(self.name, file, self.revision)
-        _require_files(self.name, self.folder)
+        Reporter().say(f"Downloading the speech model {self.name} from huggingface.co.")
+        for choices in (_PREPROCESSORS, _WEIGHTS):
+            if not any(_download(self.name, file, self.revision) for file in choices):
+                raise InputError(
+                    f"The speech model {self.name!r} has none of {', '.join(choices)}."
+                )
+        for file in _weight_files(self.folder):
+            _download(self.name, file, self.revision)
+
+    def preprocessing(self) -> dict[str, Any]:
+        """The settings of its feature extractor. Without any, transformers' defaults hold."""
+        files = _present(self.folder, _PREPROCESSORS)
+        settings = read_json(self.folder / files[0]) if files else {}
+        return settings.get("feature_extractor", settings)
+
+    def _is_downloaded(self) -> bool:
+        return bool(_present(self.folder, _PREPROCESSORS)) and _has_weights(self.folder)
 
 
 def find_checkpoint(name: str, revision: str | None) -> Checkpoint:
@@ -68,7 +80,7 @@ def find_checkpoint(name: str, revision: str | None) -> Checkpoint:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     is_local = Path(name).is_dir()
-    folder = Path(name) if is_local else _snapshot(name, revision)
+    folder = Path(name).resolve() if is_local else _snapshot(name, revision)
     config = read_json(folder / CONFIG)
     if (architecture := config.get("model_type")) not in ARCHITECTURES:
         raise InputError(
@@ -80,12 +92,13 @@ def find_checkpoint(name: str, revision: str | None) -> Checkpoint:
         keys = ("encoder_layers", "d_model")
     if not all(isinstance(config.get(key), int) and config[key] > 0 for key in keys):
         raise InputError(f"{folder / CONFIG}: `{'` and `'.join(keys)}` must be positive numbers.")
-    found = _folder_digest(name, folder) if is_local else folder.name
+    found = _folder_digest(folder) if is_local else folder.name
     if is_local and revision not in (None, found):
         raise InputError(
             f"The speech model in {name} has changed: `speech_revision` is {revision}, and its "
             f"files now give {found}. Restore them, or extract and sweep again with these."
         )
+    name = str(folder) if is_local else name
     return Checkpoint(name, folder, architecture, config[keys[0]], config[keys[1]], found)
 
 
@@ -96,31 +109,30 @@ def read_json(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: cannot be read as part of a speech model: {error}") from error
 
 
+def _present(folder: Path, files: Iterable[str]) -> list[str]:
+    return [file for file in files if (folder / file).is_file()]
+
+
 def _weight_files(folder: Path) -> list[str]:
-    for file in _WEIGHTS:
-        if (folder / file).is_file():
-            index = read_json(folder / file) if file.endswith(".json") else {}
-            return [file, *sorted(set(index.get("weight_map", {}).values()))]
-    return []
+    files = _present(folder, _WEIGHTS)[:1]
+    if files and files[0].endswith(".json"):
+        files += sorted(set(read_json(folder / files[0]).get("weight_map", {}).values()))
+    return files
 
 
-def _has_all_files(folder: Path) -> bool:
-    weights = _weight_files(folder)
-    return bool(weights) and all((folder / file).is_file() for file in (PREPROCESSOR, *weights))
+def _has_weights(folder: Path) -> bool:
+    files = _weight_files(folder)
+    return bool(files) and _present(folder, files) == files
 
 
-def _require_files(name: str, folder: Path) -> None:
-    if not _has_all_files(folder):
+def _folder_digest(folder: Path) -> str:
+    if not _has_weights(folder):
         raise InputError(
-            f"The speech model {name!r} needs {PREPROCESSOR}, and {_WEIGHTS[0]} or {_WEIGHTS[2]}, "
-            "whole or with all its shards. `save_pretrained` writes them, called on the model "
-            "and on its feature extractor."
+            f"{folder}: a speech model needs {_WEIGHTS[0]} or {_WEIGHTS[2]}, whole or with all "
+            "its shards, as `save_pretrained` writes it."
         )
-
-
-def _folder_digest(name: str, folder: Path) -> str:
-    _require_files(name, folder)
-    files = [folder / file for file in (CONFIG, PREPROCESSOR, *_weight_files(folder))]
+    names = (CONFIG, *_present(folder, _PREPROCESSORS), *_weight_files(folder))
+    files = [folder / name for name in names]
     return fingerprint([_file_digest(file, file.stat().st_ctime_ns) for file in files])
 
 
@@ -134,10 +146,16 @@ def _file_digest(path: Path, changed_at: int) -> str:
 def _snapshot(name: str, revision: str | None) -> Path:
     """The model's folder in Hugging Face's cache, which is named after its commit."""
     from huggingface_hub import try_to_load_from_cache
+    from huggingface_hub.utils import validate_repo_id
 
-    with contextlib.suppress(ValueError):  # The download explains what is wrong with the name.
-        if isinstance(config := try_to_load_from_cache(name, CONFIG, revision=revision), str):
-            return Path(config).parent
+    try:
+        validate_repo_id(name)
+    except ValueError as error:
+        raise InputError(
+            f"The speech model {name!r} is neither a folder nor a name on Hugging Face."
+        ) from error
+    if isinstance(config := try_to_load_from_cache(name, CONFIG, revision=revision), str):
+        return Path(config).parent
     Reporter().say(f"Looking for the speech model {name} on huggingface.co.")
     if not (config := _download(name, CONFIG, revision)):
         raise InputError(f"The speech model {name!r} has no {CONFIG} on Hugging Face.")

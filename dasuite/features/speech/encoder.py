@@ -14,10 +14,11 @@ from torch.nn.functional import gelu
 from transformers.models.whisper.modeling_whisper import WhisperEncoder
 
 from dasuite.features.sound import RATE
-from dasuite.features.speech.checkpoint import CONFIG, PREPROCESSOR, Checkpoint, read_json
+from dasuite.features.speech.checkpoint import CONFIG, Checkpoint, read_json
+from dasuite.workers.gpus import claim
 from dasuite.workers.handles import ROLE
 
-PIECE_SECONDS = 30  # Whisper's position table ends here, and attention's cost is quadratic.
+PIECE_SECONDS = 30  # Attention's time and memory grow with the square of this.
 
 
 class Encoder:
@@ -26,15 +27,20 @@ class Encoder:
     def __init__(self, checkpoint: Checkpoint, layers: tuple[int, ...]) -> None:
         checkpoint.fetch_weights()
         self._is_whisper = checkpoint.architecture == "whisper"
-        preprocessor: Any = transformers.Wav2Vec2FeatureExtractor
-        if self._is_whisper:
-            preprocessor = transformers.WhisperFeatureExtractor
-        # Dither is random noise, which would give a clip other features each time.
-        given = read_json(checkpoint.folder / PREPROCESSOR) | {"dither": 0.0}
-        self._preprocess = preprocessor.from_dict(given)
-        use_gpu = os.environ.get(ROLE) != "cpu" and torch.cuda.is_available()
-        self.device = torch.device("cuda" if use_gpu else "cpu")
+        self.device = _device()
         self._model = _load(checkpoint, max(layers)).to(self.device)
+        # Dither is random noise, which would give a clip other features each time.
+        given = checkpoint.preprocessing() | {"dither": 0.0}
+        self._preprocess: Any
+        if self._is_whisper:
+            config = self._model.config
+            given = {"feature_size": config.num_mel_bins} | given
+            self._preprocess = transformers.WhisperFeatureExtractor.from_dict(given)
+            # A piece ends where the position table does, and a position covers two mel frames.
+            self._longest = 2 * config.max_source_positions * self._preprocess.hop_length
+        else:
+            self._preprocess = transformers.Wav2Vec2FeatureExtractor.from_dict(given)
+            self._longest = PIECE_SECONDS * RATE
         self._means: list[torch.Tensor] = []
         blocks = self._model.layers if self._is_whisper else self._model.encoder.layers
         for layer in layers:
@@ -42,14 +48,16 @@ class Encoder:
 
     def __call__(self, signal: np.ndarray) -> np.ndarray:
         """A long signal is read in even pieces, which count by their length."""
-        pieces = np.array_split(signal, math.ceil(len(signal) / (PIECE_SECONDS * RATE)))
+        pieces = np.array_split(signal, math.ceil(len(signal) / self._longest))
         with _repeatable():
             return np.sum([len(piece) / len(signal) * self._embed(piece) for piece in pieces], 0)
 
     def _embed(self, piece: np.ndarray) -> np.ndarray:
         """One piece at a time: padding it to the length of others would change its features."""
         self._means.clear()
-        inputs = self._preprocess(piece, sampling_rate=RATE, padding=False, return_tensors="pt")
+        inputs = self._preprocess(
+            piece, sampling_rate=RATE, padding=False, truncation=False, return_tensors="pt"
+        )
         if self._is_whisper:
             self._run_whisper(inputs["input_features"].to(self.device))
         else:
@@ -70,6 +78,15 @@ class Encoder:
 
 
 encoder = functools.lru_cache(maxsize=1)(Encoder)
+
+
+@functools.cache
+def _device() -> torch.device:
+    """A worker takes a GPU only if it is meant to. A user's own process takes its current one."""
+    role = os.environ.get(ROLE)
+    if role == "cpu" or not torch.cuda.is_available():
+        return torch.device("cpu")
+    return torch.device(f"cuda:{claim(torch.cuda.device_count())}" if role else "cuda")
 
 
 def _load(checkpoint: Checkpoint, depth: int) -> Any:
@@ -96,7 +113,7 @@ def _load(checkpoint: Checkpoint, depth: int) -> Any:
         )
     # transformers fills absent weights with random numbers. Only training reads the mask's.
     if missing := sorted(set(report["missing_keys"]) - {"masked_spec_embed"}):
-        raise OSError(f"the speech model {checkpoint.name!r} lacks weights such as {missing[0]}")
+        raise OSError(f"it lacks weights such as {missing[0]}")
     return model
 
 
@@ -116,7 +133,7 @@ def _quiet() -> Iterator[None]:
 
 @contextlib.contextmanager
 def _repeatable() -> Iterator[None]:
-    """One thread, and full precision in a GPU's convolutions. The caller's settings come back."""
+    """One thread, and no cuDNN, whose convolutions round to 10 bits on newer GPUs."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:

@@ -5,9 +5,8 @@ it extracts.
 """
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
-from dasuite.config.extraction import Extraction
 from dasuite.errors import InputError
 from dasuite.features.cues import cue_of
 from dasuite.features.extractor import TRANSCRIPT, Extractor
@@ -71,12 +70,11 @@ def extractor_of(feature: str) -> Extractor:
     return _BY_CUE.get(part) or EXTRACTORS[part]
 
 
-def pinned(settings: Extraction, features: Collection[str]) -> Extraction:
-    """The settings, with the revisions of the models behind these features written out."""
-    for extractor in EXTRACTORS.values():
-        if any(map(extractor.follows_settings, features)):
-            settings = extractor.pinned(settings)
-    return settings
+def extractors_behind(features: Iterable[str]) -> list[Extractor]:
+    """The extractors whose cues or prefixes these features have."""
+    parts = dict.fromkeys(map(part_of, features))
+    found = (_BY_CUE.get(part) or EXTRACTORS.get(part) for part in parts)
+    return list({extractor.name: extractor for extractor in found if extractor}.values())
 
 
 def cue_extractors(features: Iterable[str]) -> list[Extractor]:

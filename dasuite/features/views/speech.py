@@ -41,16 +41,25 @@ class Speech(Extractor):
     def prepare(self, settings: Extraction) -> None:
         _chosen(settings)[0].fetch_weights()
 
+    def count_gpus(self) -> int:
+        import torch
+
+        return torch.cuda.device_count() if torch.cuda.is_available() else 0
+
     def extract(self, recording: Recording, settings: Extraction) -> np.ndarray:
         from dasuite.features.sound import read_sound
         from dasuite.features.speech.encoder import encoder
 
+        sound = read_sound(recording)
         try:
             embed = encoder(*_chosen(settings))
-        except InputError as error:
-            # An InputError would be cached as the fault of this clip.
-            raise OSError(str(error)) from error
-        return embed(read_sound(recording))
+        except Exception as error:
+            # This is never an InputError, which would be cached as a fault of the clip.
+            cause = str(error).strip().partition("\n")[0]
+            raise OSError(
+                f"cannot load the speech model {settings.speech_model}: {cause}"
+            ) from error
+        return embed(sound)
 
 
 def _chosen(settings: Extraction) -> tuple[Checkpoint, tuple[int, ...]]:

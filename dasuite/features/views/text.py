@@ -79,6 +79,7 @@ encoder = functools.lru_cache(maxsize=1)(Encoder)
 class Text(Extractor):
     name, revision = "text", 1
     columns = (TRANSCRIPT,)
+    depends_on = ("text_model",)
 
     def feature_names(self, settings: Extraction) -> list[str]:
         return [f"e{index:04}" for index in range(encoder(settings.text_model).width)]

@@ -4,13 +4,10 @@ import contextlib
 import gc
 import os
 
-import filelock
-import platformdirs
 import tensorflow as tf
 
+from dasuite.workers.gpus import claim
 from dasuite.workers.handles import ROLE
-
-_claims: list[filelock.BaseFileLock] = []  # held until the process ends
 
 
 def gpu_count() -> int:
@@ -34,15 +31,3 @@ def release_old_graphs() -> None:
     if ROLE in os.environ:
         tf.random.set_seed(0)  # the public way to empty that cache; our own draws are stateless
         gc.collect()
-
-
-def claim(gpus: int) -> int:
-    """The GPU that fewest of this user's workers hold, in this sweep or any other."""
-    folder, turn = platformdirs.user_state_path("dasuite") / ".locks", 0
-    while True:
-        lock = filelock.FileLock(folder / f"gpu-{turn}", thread_local=False)
-        with contextlib.suppress(filelock.Timeout):
-            lock.acquire(blocking=False)
-            _claims.append(lock)
-            return turn % gpus
-        turn += 1
