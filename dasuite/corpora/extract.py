@@ -31,7 +31,8 @@ def extraction_settings(given: str | Path | Mapping[str, Any] | None) -> Extract
     from_file = SweepConfig.load(given).extraction if isinstance(given, str | Path) else None
     try:
         settings = from_file or Extraction.model_validate(given or {})
-        check_calculators(settings.calculators or {})
+        if settings.calculators:  # The check imports tsfresh, which takes seconds.
+            check_calculators(settings.calculators)
     except ValueError as error:
         raise InputError(f"{given if from_file else 'extraction settings'}: {error}") from error
     return settings
