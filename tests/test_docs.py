@@ -23,8 +23,11 @@ def test_the_python_examples_run():
     assert names["own"].studies["trials"][0] == 6
 
 
-def test_the_example_sweep_file_loads():
-    Path("s.yaml").write_text("".join(blocks("sweep-files.md", "yaml")))
+def test_the_example_sweep_files_load():
+    for block in blocks("sweep-files.md", "yaml"):
+        whole = block.startswith(("name:", "source:"))
+        Path("s.yaml").write_text(block if whole else f"source: a.csv\ntarget: b.csv\n{block}")
+        assert SweepConfig.load("s.yaml").n_pairs
     assert list(SweepConfig.load("s.yaml").extraction.calculators)[-1] == "quantile"
 
 

@@ -190,7 +190,7 @@ def test_calculator_arguments_are_checked_wherever_they_come_from(calculator, ar
         dasuite.sweep("sweep.yaml")
     small_pair()[0].assign(**{"meta.extraction": json.dumps(extraction)}).to_csv("t.csv")
     with pytest.raises(dasuite.InputError, match=f"row 2, column 'meta.extraction'.*{message}"):
-        CorpusTable.read(Path("t.csv")).extractions()
+        _ = CorpusTable.read(Path("t.csv")).extractions
 
 
 def test_every_argument_of_tsfreshs_own_full_set_is_allowed():

@@ -181,7 +181,7 @@ def test_opensmile_files_by_clip_and_by_frame():
     with pytest.raises(dasuite.InputError, match="use it as the corpus table"):
         smile_features("egemaps_emodb_with_class.arff")
     corpus = CorpusTable.read(SAMPLES / "opensmile/egemaps_emodb_with_class.arff")
-    assert (len(corpus.ids), len(corpus.own_features), corpus.labels.nunique()) == (535, 88, 7)
+    assert (len(corpus.ids), len(corpus.ready_features), corpus.labels.nunique()) == (535, 88, 7)
 
 
 def test_one_opensmile_file_can_hold_every_clip():

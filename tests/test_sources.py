@@ -11,11 +11,13 @@ import yaml
 from helpers import planned, refusal, write_wav
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.preprocessing import normalize
 
 import dasuite
 from dasuite import SweepConfig
 from dasuite.corpora.corpus import Corpus, open_corpora
 from dasuite.corpora.pair import CorpusPair
+from dasuite.corpora.people import _centres
 
 STUDY = "studies: {method: knn, params: {k: 1}}\n"
 CLASSES = ["angry", "neutral", "sad"]
@@ -309,3 +311,14 @@ def test_any_corpus_fits_the_schema_survives_writing_and_is_read_alike_in_a_pool
     assert SweepConfig.load("again.yaml").model_dump() == config.model_dump()
     *_, (pool, _) = config.corpus_pairs()
     assert pool.tables == config.leave_one_out[0].tables + config.leave_one_out[1].tables
+
+
+@pytest.mark.parametrize("width", [3, 400])
+def test_speakers_are_whitened_as_by_an_svd(width):
+    X, speakers = np.random.default_rng(0).normal(size=(60, width)), np.arange(60) // 5
+    means = X.reshape(12, 5, width).mean(axis=1)
+    residuals = X - means[speakers]
+    scatter = residuals.T @ residuals
+    axes, variances, _ = np.linalg.svd(scatter + np.trace(scatter) / width * np.eye(width))
+    expected = normalize(means @ axes / np.sqrt(variances) @ axes.T)
+    np.testing.assert_allclose(_centres(X, speakers), expected, atol=1e-9)

@@ -21,7 +21,11 @@ def read(text, name="t.csv"):
 
 def contents(name):
     corpus = CorpusTable.read(Path(name))
-    return list(corpus.ids), list(corpus.labels), corpus.table.numbers(corpus.own_features).tolist()
+    return (
+        list(corpus.ids),
+        list(corpus.labels),
+        corpus.table.numbers(corpus.ready_features).tolist(),
+    )
 
 
 @pytest.mark.parametrize(

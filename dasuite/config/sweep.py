@@ -26,7 +26,8 @@ class PairSpec(Model):
 
 class StudySpec(Model):
     method: OneOrMore[str] = Field(min_length=1)
-    view: OneOrMore[str] = Field(default_factory=list, min_length=1)  # none: the method's own
+    # Without a view, a study takes its method's default one.
+    view: OneOrMore[str] = Field(default_factory=list, min_length=1)
     trials: int | None = Field(default=None, ge=1, le=100_000)
     params: dict[str, Any] = Field(default_factory=dict)
     members: list[dict[str, Any]] = Field(default_factory=list)
@@ -114,7 +115,7 @@ class SweepConfig(Model):
         try:
             config = cls.model_validate(data)
         except ValidationError as error:
-            # A misspelt key also shows as a missing one; its own message says more.
+            # A misspelt key also shows as a missing one. The message on spelling says more.
             faults = sorted(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
             lines = [_located(document, fault["loc"], _cause(fault)) for fault in faults[:10]]
             raise InputError("\n".join(lines)) from None
@@ -215,16 +216,17 @@ class SweepConfig(Model):
 
 
 def parts_of(view: str) -> list[str]:
+    """Split `audio+visual` into its modalities."""
     return [part.strip().lower() for part in view.split("+")]
 
 
 def portable(path: str) -> Path:
-    """A path as typed on any system."""
+    """Read a path that was typed on any operating system."""
     return Path(path.replace("\\", "/")).expanduser()
 
 
 def project_path(path: Path) -> Path:
-    """Relative where it is inside the current folder, which may then be moved."""
+    """Make a path in the current folder relative, so that the folder can be moved."""
     folder = Path.cwd().resolve()
     return path.relative_to(folder) if path.is_relative_to(folder) else path
 

@@ -1,4 +1,4 @@
-"""Columns that would give the answer away."""
+"""Finding feature columns that leak the label, the row or the speaker."""
 
 import re
 from collections.abc import Sequence
@@ -16,8 +16,8 @@ _PERSON = re.compile(r"(speaker|subject|subj|participant|actor|person)[ _.-]?(id
 
 def check_columns(corpus: CorpusTable, names: Sequence[str]) -> None:
     """Refuse a source column that copies the label, or numbers the rows or the speakers."""
-    in_table = set(corpus.own_features)
-    names = [name for name in names if name in in_table and not cue_of(name)]
+    unchecked = set(corpus.ready_features) - corpus.checked_columns
+    names = [name for name in names if name in unchecked and not cue_of(name)]
     if not names or len(corpus.rows) < _FEWEST_ROWS:
         return
     values = pd.DataFrame(corpus.table.numbers(names), corpus.rows, names, copy=False)
@@ -40,6 +40,7 @@ def check_columns(corpus: CorpusTable, names: Sequence[str]) -> None:
             f"{corpus.path}: {found}. Add `ignore: [{', '.join(list(leaks)[:10])}]` to the sweep "
             "file or, for a true feature, name it in full under `features:`."
         )
+    corpus.checked_columns.update(names)
 
 
 def _fixed_within(values: pd.DataFrame, groups: pd.Series) -> list[str]:

@@ -94,7 +94,7 @@ class Corpus:
 
     @cached_property
     def labels(self) -> list[str]:
-        """After the label map; blank where a clip has none."""
+        """Each clip's label after `labels:`, or a blank where it has none."""
         labels: list[str] = []
         for table, spec in zip(self.tables, self.spec.tables, strict=True):
             mapping = {name_key(old): new for old, new in spec.labels.items()}
@@ -156,9 +156,9 @@ class Corpus:
         present = self.feature_names(settings, _prefixes(names))
         spellings = spellings_in(present, names)
         if absent := [name for name in names if name not in spellings]:
-            spare = set(present) - set(spellings.values())
-            worded = absent[0] in self.metadata
-            hint = " That column holds words here." if worded else nearest_hint(absent[0], spare)
+            hint = nearest_hint(absent[0], set(present) - set(spellings.values()))
+            if absent[0] in self.metadata:
+                hint = " That column holds words here."
             raise InputError(
                 f"{self.files}: lacks {len(absent):,} of the features needed: "
                 f"{listing(absent, 3)}.{hint} {remedy}"
@@ -246,5 +246,6 @@ def spellings_in(present: Sequence[str], names: Sequence[str]) -> dict[str, str]
 
 
 def _usual_spellings(names: Sequence[str] | pd.Series) -> dict[str, str]:
+    """The commonest spelling of each name, by its key."""
     counts = Counter(names)
     return {name_key(name): name for name in sorted(counts, key=lambda n: (counts[n], n))}

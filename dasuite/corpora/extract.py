@@ -120,5 +120,5 @@ def contact_sheets(corpus: CorpusTable, extractor: BatchExtractor) -> Iterator[I
         extractor.workers.submit(index, preview.strip, *job)
     strips = dict(extractor.workers.results())
     for first in range(0, len(strips), preview.CLIPS_A_SHEET):
-        own = [strips[p] for p in range(first, min(first + preview.CLIPS_A_SHEET, len(strips)))]
-        yield preview.sheet([row for row in own if not isinstance(row, WorkerDied)])
+        sheet = (strips[index] for index in range(len(strips))[first:][: preview.CLIPS_A_SHEET])
+        yield preview.sheet([strip for strip in sheet if not isinstance(strip, WorkerDied)])

@@ -3,15 +3,18 @@
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from dasuite.cache import cached
 from dasuite.corpora.copies import find_copies, find_repeats, first_linked, match_rows
 from dasuite.corpora.corpus import Corpus
 from dasuite.corpora.people import same_people
 from dasuite.corpora.speakers import is_anonymous, named_speakers
 from dasuite.corpora.table import CorpusTable
+from dasuite.digests import fingerprint
 from dasuite.errors import InputError
 from dasuite.text import counted, listing, name_key
 
@@ -48,8 +51,8 @@ class Rows:
         arrays = (self.index, self.X, self.speakers, self.labels)
         return Rows(self.corpus, *(array[rows] for array in arrays))
 
-    def named_tables(self) -> Iterator[tuple["Rows", np.ndarray]]:
-        """The rows of each table that names speakers, and those names without the table's."""
+    def by_table(self) -> list["NamedRows"]:
+        """The rows that name a speaker, table by table."""
         columns = [named_speakers(table).map(name_key) for table in self.corpus.tables]
         names = np.concatenate(columns)[self.index]
         rows = pd.DataFrame({"table": self.corpus.table_index[self.index], "name": names})
@@ -58,8 +61,34 @@ class Rows:
         # regrouped into everybody's first file, everybody's second, and so on.
         few = rows.groupby("table")["name"].transform("nunique") < 4
         visit = rows[few].groupby("name")["table"].rank("dense")
-        for _, table in rows.groupby(rows["table"].mask(few, -visit)):
-            yield self.take(table.index.to_numpy()), names[table.index]
+        tables = rows.groupby(rows["table"].mask(few, -visit))
+        return [NamedRows(self.take(t.index.to_numpy()), names[t.index]) for _, t in tables]
+
+
+@dataclass(frozen=True)
+class NamedRows:
+    """The rows of one table, with their speakers' `names` as that table gives them."""
+
+    rows: Rows
+    names: np.ndarray
+
+    @cached_property
+    def speaker_of(self) -> dict[str, str]:
+        """What the pooled corpus calls each of `names`."""
+        return dict(zip(self.names, self.rows.speakers, strict=True))
+
+    @cached_property
+    def key(self) -> str:
+        return fingerprint(self.rows.X, self.names.tolist())
+
+    def shared_with(self, other: "NamedRows") -> list[tuple[str, str]]:
+        """The people in both, by their name in each."""
+        labels = pd.factorize(self.rows.labels)[0]
+        # The same two tables meet in many pairs, above all under `leave_one_out`.
+        return cached(
+            (same_people, self.key, labels.tobytes(), other.key),
+            lambda: same_people(self.rows.X, self.names, labels, other.rows.X, other.names),
+        )
 
 
 def check_speaker_columns(source: Corpus, target: Corpus, stated: Sequence[str]) -> None:
@@ -143,13 +172,9 @@ def separate(source: Rows, target: Rows) -> tuple[Rows, Rows, bool]:
 
 def refuse_same_people(source: Rows, target: Rows) -> None:
     """Refuse a target whose features show it to hold some of the source's speakers."""
-    for (a, names_a), (b, names_b) in itertools.product(
-        source.named_tables(), target.named_tables()
-    ):
-        if found := same_people(a.X, names_a, a.labels, b.X, names_b):
-            in_a = dict(zip(names_a, a.speakers, strict=True))
-            in_b = dict(zip(names_b, b.speakers, strict=True))
-            shared = [in_a[x] if in_a[x] == in_b[y] else f"{in_a[x]} = {in_b[y]}" for x, y in found]
+    for a, b in itertools.product(source.by_table(), target.by_table()):
+        if found := [(a.speaker_of[x], b.speaker_of[y]) for x, y in a.shared_with(b)]:
+            shared = [x if x == y else f"{x} = {y}" for x, y in found]
             files = f"{source.corpus.files} and {target.corpus.files}"
             raise _shared_speakers_error(f"{files}: by their features, they share at least", shared)
 
@@ -177,14 +202,13 @@ def _group_copies(rows: Rows) -> tuple[Rows, np.ndarray]:
 
 def _pooled_people(rows: Rows, speakers: pd.Index) -> Iterator[np.ndarray]:
     """Pairs of positions in `speakers` that are one person, in two of the pooled tables."""
-    for (a, names_a), (b, names_b) in itertools.combinations(rows.named_tables(), 2):
-        in_a = dict(zip(names_a, a.speakers, strict=True))
-        in_b = dict(zip(names_b, b.speakers, strict=True))
-        found = same_people(a.X, names_a, a.labels, b.X, names_b)
+    for a, b in itertools.combinations(rows.by_table(), 2):
+        found = a.shared_with(b)
         # Tables that agree on some names are taken to agree on all.
         if any(x == y for x, y in found):
-            found += [(name, name) for name in in_a if name in in_b]
-        yield from (speakers.get_indexer(pd.Index([in_a[x], in_b[y]])) for x, y in found)
+            found = [*found, *((name, name) for name in a.speaker_of if name in b.speaker_of)]
+        for x, y in found:
+            yield speakers.get_indexer(pd.Index([a.speaker_of[x], b.speaker_of[y]]))
 
 
 def _refuse_overlap(source: Rows, target: Rows) -> None:

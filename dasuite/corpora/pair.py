@@ -272,9 +272,9 @@ class CorpusPair:
                 f"{self.source.files}: has no features to use. It needs numeric columns that "
                 "`ignore:` leaves in, or recordings under `audio`, `video` or `openface`."
             )
-        vouched = {name.lower() for name in config.features}
+        named_in_full = {name.lower() for name in config.features}
         for table in self.source.tables:
-            check_columns(table, [name for name in chosen if name.lower() not in vouched])
+            check_columns(table, [name for name in chosen if name.lower() not in named_in_full])
 
     def _check_people(
         self, source: leaks.Rows, target: leaks.Rows, same_rows: bool, view: str
@@ -315,8 +315,8 @@ class CorpusPair:
         usable = narrow(
             self.target.feature_names(config.extraction), config.features, config.ignore
         )
-        if spare := [name for name in usable if name.lower() not in known and not cue_of(name)]:
-            notices.append(f"Not used, since only {self.target.name} has it: {listing(spare, 3)}.")
+        if unused := [name for name in usable if name.lower() not in known and not cue_of(name)]:
+            notices.append(f"Not used, since only {self.target.name} has it: {listing(unused, 3)}.")
         if self.positive is None and len(self.classes) == 2:
             notices.append("No `positive:` class is named, so ROC curves show the mean of both.")
         if self.target.filtered_by_label:

@@ -25,8 +25,8 @@ def same_people(
 ) -> list[tuple[str, str]]:
     """Find the speakers of one table whose features show them to be speakers of another.
 
-    A person lies nearer to their own other rows than any two speakers of either table lie to each
-    other. Strangers do so too rarely, and by too little. `docs/leaks.md` gives the error rates.
+    One person's rows in the two tables lie nearer together than any two speakers of one table do.
+    Strangers rarely do, and only by a little. `docs/leaks.md` gives the error rates.
 
     Parameters
     ----------
@@ -80,13 +80,21 @@ def _without_classes(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 
 def _centres(X: np.ndarray, speakers: np.ndarray) -> np.ndarray:
-    """Each speaker's mean at unit length, shrunk along the axes on which their own rows vary."""
+    """Each speaker's mean at unit length, shrunk along the axes that vary within a speaker."""
     centres = pd.DataFrame(X).groupby(speakers).mean().to_numpy()
     residuals = (X - centres[speakers])[:: 1 + len(X) // 500]
-    _, singular_values, axes = np.linalg.svd(residuals, full_matrices=False)
-    ridge = np.sum(singular_values**2) / X.shape[1] + 1e-9
-    shrinkage = 1 - np.sqrt(ridge / (ridge + singular_values**2))
-    return normalize(centres - (centres @ axes.T * shrinkage) @ axes)
+    # The axes come from the rows' inner products, which is far quicker than an SVD of a wide
+    # table. A tall table is first cut to a square one with the same axes.
+    if len(residuals) > X.shape[1]:
+        residuals = np.linalg.qr(residuals, mode="r")
+    variances, weights = np.linalg.eigh(residuals @ residuals.T)
+    ridge = variances.sum() / X.shape[1] + 1e-9
+    total = ridge + variances.clip(min=0)
+    # This is the shrinkage `1 - sqrt(ridge / total)` over the variance, which may be zero.
+    shrinkage = 1 / (total + np.sqrt(ridge * total))
+    return normalize(
+        centres - (centres @ residuals.T @ weights * shrinkage) @ weights.T @ residuals
+    )
 
 
 def _chance_of_lead(distances: np.ndarray, n_a: int, n_features: int) -> np.ndarray:

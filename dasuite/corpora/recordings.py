@@ -33,7 +33,7 @@ class Recordings:
 
     @cached_property
     def extractors(self) -> dict[str, Extractor]:
-        """Those that can read one of the filled columns."""
+        """The extractors that can read one of the filled columns."""
         return {
             name: extractor.for_files(self._files(extractor.columns))
             for name, extractor in EXTRACTORS.items()
@@ -135,5 +135,5 @@ class Recordings:
     def _is_file(self, cell: str) -> bool:
         try:
             return self._file(cell).is_file()
-        except OSError:  # a name too long for the file system
+        except OSError:  # The name is too long for the file system.
             return False

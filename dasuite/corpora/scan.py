@@ -28,14 +28,14 @@ _MOST_TOKENS = 24
 
 
 def compile_pattern(pattern: str) -> re.Pattern[str]:
-    """It matches a path's end, in any case. `{name}` is a column, and `{name:2}` two letters."""
+    """A regex for a path's end, in any case. `{name}` is a column, and `{name:2}` two letters."""
     pieces = _TOKEN.split(pattern.replace("\\", "/").removeprefix("./"))
     if len(pieces) // 2 > _MOST_TOKENS:
         raise InputError(f"The pattern exceeds the limit of {_MOST_TOKENS} fields and wildcards.")
     parts, seen = [], set()
-    for place, piece in enumerate(pieces):
-        if place % 2 == 0 or piece in _WILDCARDS:
-            parts.append(_WILDCARDS[piece] if place % 2 else re.escape(piece))
+    for index, piece in enumerate(pieces):
+        if index % 2 == 0 or piece in _WILDCARDS:
+            parts.append(_WILDCARDS[piece] if index % 2 else re.escape(piece))
             continue
         field = _FIELD.fullmatch(piece)
         if field is None or (name := field[1].lower()) in (*FILE_COLUMNS, "transcript"):
@@ -66,7 +66,7 @@ def scan_folder(
         raise InputError(
             f"{folder}: no recording matches {pattern!r}. Recordings there: {examples}."
         )
-    # A loose pattern also matches the companions, which must not become clips of their own.
+    # A loose pattern also matches a clip's other files, which must not become clips too.
     leading = min((files[file] or "" for file in matched), key=_PRECEDENCE.index)
     stems = {file.stem.lower() for file in matched if files[file] == leading}
     clips = [
@@ -86,7 +86,7 @@ def scan_folder(
     table = pd.DataFrame(rows).fillna("")
     if table["id"].duplicated().any():
         table["id"] = [inside[clip] for clip in clips]
-    used = {file for own in paired.values() for file in own.values()}
+    used = {file for by_column in paired.values() for file in by_column.values()}
     _say_what_is_left(
         table, [f for f, column in files.items() if column and f not in used], reporter
     )
@@ -113,7 +113,7 @@ def _column(file: Path) -> str | None:
 
 
 def _pair(clips: Sequence[Path], files: dict[Path, str]) -> dict[Path, dict[str, Path]]:
-    """Files go together by name. Among namesakes, the two must be each other's nearest."""
+    """Find each clip's files by its name and, where names repeat, by the folders they share."""
 
     def nearest(path: Path, candidates: Sequence[Path]) -> Path | None:
         shared = [len(set(path.parent.parts) & set(each.parent.parts)) for each in candidates]
@@ -127,8 +127,8 @@ def _pair(clips: Sequence[Path], files: dict[Path, str]) -> dict[Path, dict[str,
         (owners[stem] if file in paired else companions[stem, column]).append(file)
     for (stem, column), candidates in companions.items():
         for clip in owners[stem]:
-            if (own := nearest(clip, candidates)) and nearest(own, owners[stem]) == clip:
-                paired[clip].setdefault(column, own)
+            if (match := nearest(clip, candidates)) and nearest(match, owners[stem]) == clip:
+                paired[clip].setdefault(column, match)
     return paired
 
 

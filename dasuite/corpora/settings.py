@@ -17,7 +17,7 @@ def common_extraction(
     """The settings behind `features`. The tables must agree on those that the features follow."""
     tables = [table for corpus in corpora for table in corpus.tables]
     # A view that is not registered here may follow any of the settings, so all are kept.
-    stored = (used for table in tables for used in table.extractions())
+    stored = (used for table in tables for used in table.extractions)
     common = asked if any(table.has_recordings for table in tables) else next(stored, asked)
     for extractor in extractors_behind(features):
         followed = extractor.depends_on
@@ -51,7 +51,7 @@ def _settings_of(
 ) -> Iterator[tuple[Path, Extraction]]:
     """The settings under which each table holds this extractor's features, or would give them."""
     for table in tables:
-        if extractor.name in (each.name for each in extractors_behind(table.own_features)):
-            yield from ((table.path, used) for used in table.extractions())
+        if extractor.name in (each.name for each in extractors_behind(table.ready_features)):
+            yield from ((table.path, used) for used in table.extractions)
         elif extractor.name in table.recordings.extractors:
             yield table.path, extractor.pinned(asked)

@@ -47,7 +47,7 @@ def simulate_pair(
             values = factors @ loadings + 3 * rng.normal(size=(clips, width))
             values *= np.exp(0.5 * change * rng.normal(size=width))
             values += change * (3 * rng.normal(size=width) + 2.5 * mixing[modality][1])
-            names = [f"{modality}.simulated_{place + 1:03}" for place in range(width)]
+            names = [f"{modality}.simulated_{index + 1:03}" for index in range(width)]
             blocks.append(pd.DataFrame(values.round(4), columns=names))
         return pd.concat(blocks, axis=1)
 

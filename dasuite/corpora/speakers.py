@@ -31,10 +31,11 @@ def is_anonymous(table: CorpusTable) -> bool:
     if named_speakers(table).any():
         return False
     extractors = EXTRACTORS.values()
-    return table.has_recordings or any(_gave_any(e, table.own_features) for e in extractors)
+    return table.has_recordings or any(_extracted_any(e, table.ready_features) for e in extractors)
 
 
-def _gave_any(extractor: Extractor, features: list[str]) -> bool:
+def _extracted_any(extractor: Extractor, features: list[str]) -> bool:
+    """Whether the name of any feature shows that this extractor wrote it."""
     if any(map(extractor.follows_settings, features)):
         return True
     # Ordinary tables use prefixes such as `face.`, `speech.` and `text.` too, so those alone say

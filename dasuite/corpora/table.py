@@ -1,7 +1,7 @@
 """One corpus table: its clips, its metadata, and its recordings or features."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -23,6 +23,9 @@ from dasuite.text import listing, name_key, nearest_hint
 _SUMMARIES = ("total", "grand total", "sum", "mean", "average", "median", "sd", "std")
 SETTINGS_COLUMN = "meta.extraction"
 
+# Features, and for each clip the reason for each part that it lacks.
+Extracted = tuple[pd.DataFrame, list[dict[str, str]]]
+
 
 @dataclass(frozen=True, eq=False)
 class CorpusTable:
@@ -41,6 +44,9 @@ class CorpusTable:
     whole: RenamedTable
     table: RenamedTable
     filtered_by_label: bool
+    # A table serves many pairs of a sweep, so it remembers what was checked and extracted.
+    checked_columns: set[str] = field(default_factory=set)
+    _extracted: dict[tuple[str, ...], Extracted] = field(default_factory=dict)
 
     @classmethod
     def read(cls, path: Path) -> "CorpusTable":
@@ -94,7 +100,8 @@ class CorpusTable:
         return self.column("label")
 
     @cached_property
-    def own_features(self) -> list[str]:
+    def ready_features(self) -> list[str]:
+        """The numeric columns, unless the table points to recordings."""
         if self.has_recordings:
             return []
         cells = self.whole.cells
@@ -112,7 +119,7 @@ class CorpusTable:
 
     @cached_property
     def metadata(self) -> pd.DataFrame:
-        taken = {*reserved_columns(), *self.own_features, SETTINGS_COLUMN}
+        taken = {*reserved_columns(), *self.ready_features, SETTINGS_COLUMN}
         columns = {
             name[len(META) :] if is_meta(name) else name: self.table.text(name)
             for name in self.table.cells
@@ -120,12 +127,15 @@ class CorpusTable:
         }
         return pd.DataFrame(columns, index=self.rows)
 
+    @cached_property
     def extractions(self) -> list[Extraction]:
-        """The settings behind its own features, where known. Rows of joined tables may differ."""
+        """The settings behind the ready features, where known. Rows of joined tables may differ."""
         if SETTINGS_COLUMN in self.table.cells:
             cells = self.table.text(SETTINGS_COLUMN).drop_duplicates()
             return [self._written_settings(row, cell or "{}") for row, cell in cells.items()]
-        if any(e.follows_settings(name) for name in self.own_features for e in EXTRACTORS.values()):
+        if any(
+            e.follows_settings(name) for name in self.ready_features for e in EXTRACTORS.values()
+        ):
             return [Extraction()]
         return []
 
@@ -134,21 +144,22 @@ class CorpusTable:
         return Recordings(self.table, self.ids)
 
     def feature_names(self, settings: Extraction, views: Collection[str] = ()) -> list[str]:
-        """Its own or its usual features, and those of `views`. No recording is decoded for this."""
-        lacked = set(views) - set(map(part_of, self.own_features)) if views else set()
-        return self.own_features + self.recordings.feature_names(settings, lacked)
+        """The ready features, or those that recordings give by default and for `views`."""
+        absent = set(views) - set(map(part_of, self.ready_features)) if views else set()
+        return self.ready_features + self.recordings.feature_names(settings, absent)
 
-    def features(
-        self, names: list[str], extractor: BatchExtractor
-    ) -> tuple[pd.DataFrame, list[dict[str, str]]]:
-        """The named features, and for each clip the reason for each part that it lacks."""
-        known = set(self.own_features)
-        own, extracted = [n for n in names if n in known], [n for n in names if n not in known]
-        values = pd.DataFrame(self.table.numbers(own), columns=own, copy=False)
-        if not extracted:
+    def features(self, names: list[str], extractor: BatchExtractor) -> Extracted:
+        """Read the named features where they are columns, and extract the others."""
+        in_table = set(self.ready_features)
+        ready = [name for name in names if name in in_table]
+        values = pd.DataFrame(self.table.numbers(ready), columns=ready, copy=False)
+        if not (absent := [name for name in names if name not in in_table]):
             return values, [{} for _ in self.rows]
-        more, lacking = self.recordings.features(extracted, extractor)
-        return pd.concat([values, more], axis=1)[names], lacking
+        if (key := (extractor.settings.model_dump_json(), *absent)) not in self._extracted:
+            self._extracted.clear()
+            self._extracted[key] = self.recordings.features(absent, extractor)
+        extracted, lacking = self._extracted[key]
+        return pd.concat([values, extracted], axis=1)[names], lacking
 
     def _written_settings(self, row: int, cell: str) -> Extraction:
         try:

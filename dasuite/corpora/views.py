@@ -24,6 +24,7 @@ def matching(names: Sequence[str], pattern: str) -> list[str]:
 
 
 def narrow(names: Sequence[str], features: Sequence[str], ignore: Sequence[str]) -> list[str]:
+    """The names that the sweep file's `features:` and `ignore:` leave in."""
     kept = {name for pattern in features or ["*"] for name in matching(names, pattern)}
     kept -= {name for pattern in ignore for name in matching(names, pattern)}
     return [name for name in names if name in kept]
@@ -53,7 +54,7 @@ def resolve(view: str, views: dict[str, list[str]]) -> View:
                 f"or its features. Views here: {', '.join(views) or 'none'}."
             )
         if name is None:
-            raise ValueError(unknown("view", part, views) + _further(views))
+            raise ValueError(unknown("view", part, views) + _hint_of_other_views(views))
         if not (fresh := [column for column in views[name] if column not in taken]):
             raise ValueError(f"{part!r} adds nothing to the views before it in {view!r}.")
         modalities[name] = fresh
@@ -61,7 +62,7 @@ def resolve(view: str, views: dict[str, list[str]]) -> View:
     return modalities
 
 
-def _further(views: dict[str, list[str]]) -> str:
+def _hint_of_other_views(views: dict[str, list[str]]) -> str:
     """Recordings also give views that are listed only once asked for."""
     has_cues = any(map(cues.cue_of, views.get("all", ())))
     every = (view for extractor in EXTRACTORS.values() for view in extractor.views)
@@ -75,7 +76,7 @@ def columns_of(view: View) -> list[str]:
 
 @dataclass(frozen=True)
 class Features:
-    """A row a clip, and for each clip why it lacks any cue, where extraction knows."""
+    """Feature values with a row for each clip, and the reasons why some clips lack some."""
 
     values: pd.DataFrame
     lacking: Sequence[dict[str, str]]
