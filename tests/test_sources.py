@@ -15,6 +15,7 @@ from sklearn.preprocessing import normalize
 
 import dasuite
 from dasuite import SweepConfig
+from dasuite.api.output import recordings_at_risk
 from dasuite.corpora.corpus import Corpus, open_corpora
 from dasuite.corpora.pair import CorpusPair
 from dasuite.corpora.people import _centres
@@ -217,6 +218,11 @@ def test_recordings_may_stand_under_any_name():
     [recording] = corpus.recordings("mel", config.extraction)
     assert (recording.path.name, recording.start, corpus.ids) == ("one.wav", 0.01, ["one"])
     assert corpus.metadata.to_dict("list") == {"audio": ["loud"], "age": ["31"]}
+
+
+def test_force_spares_a_file_that_any_column_names():
+    Path("t.csv").write_text("File,age,notes\nclips/one.mp3,31.5,See above.\n~b.csv,4,\n")
+    assert list(recordings_at_risk([Path("t.csv")], True)) == [Path("clips/one.mp3"), Path("~b.csv")]
 
 
 @pytest.mark.parametrize("header", ["Outcome", "meta.outcome"])

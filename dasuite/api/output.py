@@ -148,14 +148,10 @@ class OutputTable(OutputFile):
 def recordings_at_risk(tables: Iterable[Path], force: bool) -> Iterator[Path]:
     """Yield the files that corpus tables name, if `force` is set and so might replace one."""
     for path in dict.fromkeys(tables) if force else ():
-        from dasuite.config.sweep import portable
-        from dasuite.corpora.recordings import FILE_COLUMNS
-        from dasuite.corpora.table import CorpusTable
+        from dasuite.corpora.recordings import named_files
 
         with suppress(InputError):  # A command that needs the table reports its faults itself.
-            table = CorpusTable.read(path)
-            cells = {cell for column in FILE_COLUMNS for cell in table.column(column) if cell}
-            yield from (path.parent / portable(cell) for cell in cells)
+            yield from named_files(path)
 
 
 def _check_writable(path: Path) -> None:

@@ -1,6 +1,7 @@
 """The sweep file as typed models."""
 
 import itertools
+import os
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -222,7 +223,8 @@ def parts_of(view: str) -> list[str]:
 
 def portable(path: str) -> Path:
     """Read a path that was typed on any operating system."""
-    return Path(path.replace("\\", "/")).expanduser()
+    # Unlike pathlib, this leaves a name such as `~draft.wav` alone.
+    return Path(os.path.expanduser(path.replace("\\", "/")))  # noqa: PTH111
 
 
 def project_path(path: Path) -> Path:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from dasuite.config.extraction import Extraction
 from dasuite.config.sweep import portable
+from dasuite.corpora.headers import RenamedTable
 from dasuite.errors import InputError
 from dasuite.features.batch import BatchExtractor
 from dasuite.features.clip import ClipFeatures
@@ -20,8 +21,19 @@ from dasuite.tables.read import Table
 from dasuite.text import counted, nearest_hint, unknown
 
 
+def named_files(path: Path) -> Iterator[Path]:
+    """The files that a table names in any column, since `columns:` can make any a file column."""
+    table = RenamedTable.read(path, {})
+    for column in table.cells.select_dtypes(exclude="number"):
+        cells = table.text(column).drop_duplicates()
+        pattern = "." if column in FILE_COLUMNS else r"\.\d?[A-Za-z]\w*$"
+        yield from (path.parent / portable(cell) for cell in cells[cells.str.contains(pattern)])
+
+
 @dataclass(frozen=True)
 class Recordings:
+    """The files and transcripts of a table's clips."""
+
     table: Table
     ids: pd.Series
 
