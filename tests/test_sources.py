@@ -222,7 +222,10 @@ def test_recordings_may_stand_under_any_name():
 
 def test_force_spares_a_file_that_any_column_names():
     Path("t.csv").write_text("File,age,notes\nclips/one.mp3,31.5,See above.\n~b.csv,4,\n")
-    assert list(recordings_at_risk([Path("t.csv")], True)) == [Path("clips/one.mp3"), Path("~b.csv")]
+    assert list(recordings_at_risk([Path("t.csv")], True)) == [
+        Path("clips/one.mp3"),
+        Path("~b.csv"),
+    ]
 
 
 @pytest.mark.parametrize("header", ["Outcome", "meta.outcome"])
