@@ -1,6 +1,6 @@
 """Accuracy, AUC, weighted F1, UAR and ROC curves, from class codes and probabilities.
 
-scikit-learn's versions check their input at a cost of 20 ms a trial, which is more than the trial.
+scikit-learn's versions check their input for every class, which can double the time of a sweep.
 The tests hold these equal to them.
 """
 
