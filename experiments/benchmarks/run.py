@@ -5,7 +5,17 @@ import subprocess
 import sys
 from pathlib import Path
 
-SPEED = ["sweeps", "fits", "networks", "features", "scale", "extraction", "faces", "libraries"]
+SPEED = [
+    "sweeps",
+    "fits",
+    "networks",
+    "features",
+    "scale",
+    "extraction",
+    "faces",
+    "speech",
+    "libraries",
+]
 QUALITY = ["selection", "dann_accuracy", "encoders", "people", "intervals", "noise", "soak"]
 
 if __name__ == "__main__":
