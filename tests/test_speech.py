@@ -207,6 +207,7 @@ def test_a_model_on_this_machine_is_used_without_the_network(monkeypatch, capsys
         ({}, {"speech_model": "nobody/nothing"}, "is no folder, and could not be had"),
         ({}, {"speech_model": "."}, "config.json: cannot be read"),
         ({}, {"speech_revision": "0" * 24}, "has changed"),
+        ({}, {"speech_revision": "main"}, "must be a whole commit hash"),
         ({"model_type": "bert"}, {}, "architecture 'bert'. These are supported: whisper"),
         ({"encoder_layers": "six"}, {}, "must be positive numbers"),
         ({"encoder_layers": 8}, {"speech_layers": 8}, "lacks weights such as layers.6"),

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Collection
 from typing import Any, Literal
 
@@ -50,7 +51,15 @@ class Extraction(Model):
     text_model: str = Field(default=TEXT_MODEL, min_length=1)
     speech_model: str | None = Field(default=None, min_length=1)
     speech_layers: OneOrMore[PositiveInt] | None = Field(default=None, min_length=1)
-    speech_revision: str | None = Field(default=None, pattern=r"^[0-9a-f]{24}([0-9a-f]{16})?$")
+    speech_revision: str | None = None
+
+    @field_validator("speech_revision")
+    @classmethod
+    def _fixed_revision(cls, revision: str | None) -> str | None:
+        """A branch or a tag could name other weights tomorrow."""
+        if revision is not None and not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{24}", revision):
+            raise ValueError("must be a whole commit hash, or the digest that dasuite wrote.")
+        return revision
 
     @field_validator("calculators", mode="before")
     @classmethod

@@ -175,6 +175,6 @@ def _download(name: str, file: str, revision: str | None) -> str | None:
         cause = str(error).strip().partition("\n")[0]
         at = f" at the revision {revision}" if revision else ""
         raise InputError(
-            f"The speech model {name!r} is no folder, and could not be had from Hugging Face{at}: "
-            f"{cause}"
+            f"The speech model {name!r} is no folder, and could not be had from Hugging Face{at}. "
+            f"Check its spelling, and the connection. The cause given: {cause}"
         ) from error
