@@ -31,6 +31,8 @@ class Domain:
         Each view's number of columns, in the order in which they stand in `X`.
     ids, speakers, corpora : arrays of shape (n_rows,), optional
         Each row's id, its speaker, and the number of the table that it was pooled from.
+    shares : array of shape (n_classes,), optional
+        A target's class shares, where the user knows them.
     is_fold : bool
         Whether this target is a held-out fold of the source's own corpus.
     key : hashable, optional
@@ -45,6 +47,7 @@ class Domain:
     ids: np.ndarray | None = None
     speakers: np.ndarray | None = None
     corpora: np.ndarray | None = None
+    shares: np.ndarray | None = None
     is_fold: bool = False
     key: Key = None
 
@@ -62,6 +65,20 @@ class Domain:
     def columns(self) -> np.ndarray:
         """`X` without any frames."""
         return getattr(self.X, "vectors", self.X)
+
+    def with_columns(self, columns: np.ndarray) -> Any:
+        """`X` with other columns, and the same frames."""
+        return replace(self.X, vectors=columns) if hasattr(self.X, "vectors") else columns
+
+    @property
+    def is_pooled(self) -> bool:
+        return self.corpora is not None and bool(np.ptp(self.corpora))
+
+    def as_one_corpus(self) -> Self:
+        """The same rows, without the knowledge of which table each came from."""
+        if not self.is_pooled:
+            return self
+        return replace(self, corpora=None, key=derive_key(self.key, "as one corpus"))
 
     @property
     def labels(self) -> np.ndarray:
@@ -93,7 +110,7 @@ class Domain:
 
     def as_source(self, y: np.ndarray | None = None) -> Self:
         """These rows in the source's role, without labels unless they are given."""
-        return replace(self, role="source", y=y, is_fold=False)
+        return replace(self, role="source", y=y, shares=None, is_fold=False)
 
     def as_target(self, is_fold: bool = False) -> Self:
         return replace(self, role="target", y=None, is_fold=is_fold)

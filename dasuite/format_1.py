@@ -9,14 +9,18 @@ import inspect
 import json
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dasuite.config.sweep import SweepConfig
+from dasuite.config.sweep import StudySpec, SweepConfig
+from dasuite.errors import InputError
 from dasuite.evaluation.predictions import GroundTruth
-from dasuite.records import FILTERED, OPTIMISTIC, Study
+from dasuite.parameters import Params
+from dasuite.records import FILTERED, OPTIMISTIC, Study, Trial
 from dasuite.steps.base import State
+from dasuite.text import find_name
 
 if TYPE_CHECKING:
     from mlflow.entities import Experiment, Run
@@ -26,6 +30,14 @@ if TYPE_CHECKING:
     from dasuite.tracking.store import Store
     from dasuite.workers import Workers
 
+# Format 1 lacked these parameters. With these values, its methods give what they gave.
+_FORMER_DEFAULTS: Params = {
+    "class_weight": "none",
+    "input_dropout": 0.0,
+    "weight_decay": 0.0,
+    "averaging": 0.0,
+    "counts": "keep",
+}
 _DESCRIPTION = re.compile(
     r"\*\*.*?\*\*, picked by `.*\| class shares.*?(?:\n\|[^\n]*\|)+", re.DOTALL
 )
@@ -35,6 +47,47 @@ _MOST_STEPS = 4
 
 def wrote(study_run: "Run") -> bool:
     return "-" in study_run.data.tags["dasuite.key"]
+
+
+def with_former_defaults(config: SweepConfig) -> SweepConfig:
+    """A sweep file of format 1, with what it meant spelt out. Any other is left as it is."""
+    if config.format != 1:
+        return config
+    studies = [
+        spec.model_copy(update={"params": _former_defaults(spec) | spec.params})
+        for spec in config.studies
+    ]
+    return config.model_copy(update={"studies": studies})
+
+
+def as_it_began(config: SweepConfig) -> SweepConfig:
+    """A file that states no format goes on in format 1, if its stored sweep began in that."""
+    has_pool = any(len(source.tables) > 1 for source, _ in config.corpus_pairs())
+    has_changed = any(map(_former_defaults, config.studies)) or (has_pool and config.studies)
+    if "format" in config.model_fields_set or not has_changed:
+        return config
+    from dasuite.tracking.entries import SWEEP_FILE
+    from dasuite.tracking.store import Store
+
+    with contextlib.suppress(InputError):  # There may be no store yet, or no such sweep.
+        store = Store()
+        sweep = store.sweep(config.name)
+        file = Path(sweep.tags.get(SWEEP_FILE) or sweep_file(store, sweep) or "")
+        is_anothers = config.file and file.is_file() and not file.samefile(config.file)
+        for run in store.study_runs(sweep)[0][:1]:
+            stored = store.parse(run.info.run_id, "study.json", json.loads)["config"]
+            if stored["format"] == 1 and not (is_anothers and config.is_named_after_file):
+                return config.model_copy(update={"format": 1})
+    return config
+
+
+def with_former_params(study: Study, trial: Trial) -> Trial:
+    """The trial with every parameter that its study has today."""
+    if study.config["format"] != 1:
+        return trial
+    added = [p.name for p in study.space.parameters if p.applies(trial.params)]
+    params = {name: _FORMER_DEFAULTS[name] for name in added if name in _FORMER_DEFAULTS}
+    return trial.model_copy(update={"params": params | trial.params})
 
 
 def read_study(store: "Store", run: "Run") -> Study:
@@ -95,6 +148,8 @@ def model(card: dict[str, Any], arrays: State) -> tuple[dict[str, Any], State]:
         revision = method.revision  # type: ignore[union-attr]
     about = re.sub(r"Source UAR [\d.]+$", "Its quality on the target is unknown.", card["about"])
     card = card | {"revision": revision, "about": about, "fusion": "late" if card["late"] else None}
+    former = _former_defaults(StudySpec(method=card["method"], members=card["members"]))
+    card["members"] = [former | member for member in card["members"]]
     # A model had no steps, so every step is offered all of its arrays.
     by_step = {
         f"{owner}/{step}/{_ARRAY_NAMES.get(name, name)}": arrays[path]
@@ -105,13 +160,28 @@ def model(card: dict[str, Any], arrays: State) -> tuple[dict[str, Any], State]:
     return card, arrays | by_step
 
 
+def _former_defaults(spec: StudySpec) -> Params:
+    """Those that the study's methods take, and that it does not set in any spelling."""
+    from dasuite.methods import BUILT_IN, METHODS
+
+    settings = str([spec.params, spec.members]).lower()
+    methods = [METHODS[name] for asked in spec.method if (name := find_name(asked, BUILT_IN))]
+    return {
+        p.name: _FORMER_DEFAULTS[p.name]
+        for method in methods
+        for p in method.parameters(["all"])
+        if p.name in _FORMER_DEFAULTS and not find_name(p.name, spec.params)
+        if p.when is None or any(option in settings for option in p.when[1])
+    }
+
+
 def _study(old: dict[str, Any], truth: GroundTruth) -> Study:
     from dasuite.methods import BUILT_IN, METHODS
     from dasuite.methods.user import UserMethod
     from dasuite.planning.expand import expand_studies
     from dasuite.planning.specify import specify_study
 
-    config = SweepConfig.model_validate(old["config"])
+    config = with_former_defaults(SweepConfig.model_validate(old["config"]))
     # A user's estimator need not be registered. All that we ask of it is its parameters' names.
     names = {
         name: 0

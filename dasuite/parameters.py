@@ -90,7 +90,13 @@ class Parameter(BaseModel):
         listed = given if isinstance(given, list | tuple) else [given]
         if not listed:
             raise ValueError(f"{self.name} has no choices.")
-        return choice(*map(self.parse_value, listed))
+        values = [self.parse_value(value) for value in listed]
+        if len(set(values)) < len({repr(value) for value in values}):
+            raise ValueError(
+                f"{self.name} lists a number both as whole and as decimal, as in 1 and 1.0. "
+                "Optuna takes those for one value, so give each a study of its own."
+            )
+        return choice(*values)
 
     def _parse_any(self, given: Any) -> Value:
         if not isinstance(given, str | Real | None):

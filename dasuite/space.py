@@ -115,7 +115,8 @@ class Space(BaseModel):
         if self.members:
             return params in self.members
         known = self.distributions
-        return all(name in known and _holds(known[name], value) for name, value in params.items())
+        needed = {p.name for p in self.parameters if p.name in known and p.applies(params)}
+        return params.keys() == needed and all(_holds(known[k], v) for k, v in params.items())
 
     def with_searches(self, searches: Mapping[str, Distribution]) -> Self:
         changed = [p.replace(search=searches.get(p.name, p.search)) for p in self.parameters]

@@ -58,3 +58,14 @@ def test_a_pick_within_one_corpus_opens_marked_as_optimistic_and_runs_anew():
     nested = dasuite.sweep("within.yaml", workers=0, quiet=True)
     assert "optimistic" not in nested.studies["study"][0]
     assert [run.info.run_id for run in nested.earlier] == list(stored.studies["run_id"])
+
+
+def test_a_file_of_format_1_keeps_its_defaults():
+    def class_weight(**keys):
+        study = {"method": "knn", "params": {"classifier": "logistic", "C": 1}}
+        config = {"name": "n", "source": "source.csv", "target": "target.csv", "studies": study}
+        return dasuite.sweep(config | keys, workers=0, quiet=True).trials["class_weight"][0]
+
+    assert [class_weight(format=1), class_weight(), class_weight(format=2), class_weight()] == [
+        *("none", "none", "balanced", "balanced")
+    ]

@@ -119,8 +119,8 @@ def test_subspaces_stay_exact_where_features_differ_hugely_in_size():
     ("name", "peer"),
     [
         ("knn", KNeighborsClassifier(3)),
-        ("logistic", LogisticRegression(C=0.1)),
-        ("svm", SVC(C=0.1)),
+        ("logistic", LogisticRegression(C=0.1, class_weight="balanced")),
+        ("svm", SVC(C=0.1, class_weight="balanced")),
     ],
 )
 def test_classifiers_and_baselines_equal_scikit_learns(name, peer):
@@ -151,3 +151,14 @@ def test_tied_neighbours_go_to_the_earlier_row(seed, clips, depth, features):
     exact = ((queries[:, np.newaxis] - rows) ** 2).sum(axis=2)
     found = neighbour_order(rows * 0.1 + 7, queries * 0.1 + 7, depth)
     np.testing.assert_array_equal(found, np.argsort(exact, axis=1, kind="stable")[:, :depth])
+
+
+def test_an_estimator_takes_any_spelling_that_a_sweep_file_takes():
+    X, y, X_target, _ = corpora()
+    typed = SubspaceAlignment(classifier="SVM", scale="None", dim=3.0)
+    exact = SubspaceAlignment(classifier="svm", scale="none", dim=3)
+    np.testing.assert_array_equal(
+        *(model.fit(X, y, X_target).predict_proba(X_target) for model in (typed, exact))
+    )
+    with pytest.raises(ValueError, match="unknown classifier 'forest'"):
+        LateFusion([Unaligned(), Unaligned(classifier="forest")], (5, 7)).fit(X, y)

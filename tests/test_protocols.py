@@ -165,3 +165,11 @@ def test_a_class_that_an_inner_fold_lacks_is_no_fault():
     assert list(sweep.studies.loc[0, ["trials", "failed"]]) == [5, 0]
     answers = pd.read_csv(io.BytesIO(sweep.store.read(sweep.results[0].run_id, "predictions.csv")))
     np.testing.assert_allclose(answers.filter(like="p_").sum(axis=1), 1)
+
+
+def test_a_config_exported_from_within_one_corpus_is_marked_as_optimistic():
+    within(small_pair(48)[0], studies=[{"method": "knn", "params": {"k": [1, 3]}}])
+    dasuite.export("test", "best.yaml", quiet=True)
+    again = dasuite.sweep("best.yaml", workers=0, quiet=True)
+    assert "[optimistic" in again.studies["study"][0]
+    assert "p/chance" not in again.studies

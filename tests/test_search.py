@@ -10,6 +10,7 @@ import pytest
 from helpers import config_for, planned, refusal, small_pair
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.tree import DecisionTreeClassifier
 
 import dasuite
 from dasuite.cache import cached, derive_key
@@ -18,6 +19,7 @@ from dasuite.samplers import SAMPLERS
 from dasuite.search import trials as trial_jobs
 from dasuite.search.sampler import Search
 from dasuite.space import list_values
+from dasuite.steps import KNN, Domain, Pipeline, Step
 from dasuite.workers import WorkerDied, Workers
 from dasuite.workers.handles import ROLE
 from dasuite.workers.pool import Pool
@@ -163,3 +165,34 @@ def test_with_gpus_the_pool_has_a_worker_each():
 def test_a_jobs_own_error_reaches_the_driver():
     with Workers(1) as workers, pytest.raises(ValueError, match="invalid literal"):
         workers.run(int, "x")
+
+
+def test_members_may_set_different_parameters_and_a_new_one_starts_the_grid_anew():
+    dasuite.register("tree", DecisionTreeClassifier())
+
+    def trials(**study):
+        config = config_for(studies=[{"method": "tree", **study}])
+        return dasuite.sweep(config, workers=0, quiet=True).results[0].trials
+
+    members = [{"max_depth": 2}, {"min_samples_leaf": 3}]
+    found = [{k: v for k, v in t.params.items() if k != "scale"} for t in trials(members=members)]
+    assert sorted(found, key=str) == members
+    assert len(trials(params={"max_depth": [1, 2]})) == 2
+    wider = trials(params={"max_depth": [1, 2], "min_samples_leaf": [2, 5]})
+    assert sorted(t.params["min_samples_leaf"] for t in wider) == [2, 2, 5, 5]
+    both = {"method": "tree", "params": {"max_features": [1, 1.0]}}
+    assert "a study of its own" in refusal(config_for(studies=[both]))
+
+
+def test_a_step_that_is_no_dataclass_is_cached_by_its_attributes():
+    class FirstColumns(Step):
+        def __init__(self, n):
+            self.n = n
+
+        def transform(self, domain):
+            return domain.X[:, : self.n]
+
+    source = Domain(np.eye(4), "source", np.arange(4) % 2, key="four rows")
+    for n in (1, 3):
+        pipeline = Pipeline([FirstColumns(n), KNN(1)]).fit(source, source.as_target())
+        assert pipeline.transform(source).X.shape == (4, n)

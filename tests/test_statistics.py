@@ -15,11 +15,11 @@ from dasuite.domain import Domain
 from dasuite.evaluation import statistics
 from dasuite.evaluation.assessment import assess
 from dasuite.evaluation.confounds import predict_from_column
-from dasuite.evaluation.folds import assign_folds
 from dasuite.evaluation.metrics import uar
 from dasuite.evaluation.predictions import Annotations, GroundTruth
 from dasuite.evaluation.selection import RULES
 from dasuite.evaluation.transfer import compare_cues
+from dasuite.folds import assign_folds
 from dasuite.methods import SubspaceAlignment
 from dasuite.planning.plan import plan_sweep
 from dasuite.protocols import CrossCorpus

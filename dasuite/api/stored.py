@@ -188,7 +188,7 @@ def export(
         from dasuite.search.refit import plan_again
 
         with Workers(None) as pool:
-            plan = plan_again(result.study, pool, reporter)
+            plan = plan_again(result, pool, reporter)
             with model_folder.writing() as draft:
                 save_model(plan, pick, about, pool, draft)
         reporter.say(f"Wrote the model to {model}.")
@@ -325,5 +325,5 @@ def _score_for_rule(sweep: "SweepResult", results: list["StudyResult"], reporter
 
             reporter.say(f"Adapting back, for {result.study.name}.")
             with Workers() as pool:
-                plan = plan_again(result.study, pool, reporter)
+                plan = plan_again(result, pool, reporter)
                 results[index] = with_circular_scores(result, plan, rule, pool)

@@ -71,10 +71,13 @@ def sweep(
     with Workers(workers, scheduler) as pool:
         if not dry_run:
             pool.warm_up("dasuite.search.trials")
+        from dasuite import format_1
         from dasuite.planning.plan import plan_sweep
         from dasuite.planning.preview import corpus_lines, plan_table
 
-        plans = plan_sweep(loaded, pool, reporter)
+        if (begun := format_1.as_it_began(loaded)) is not loaded:
+            reporter.say("This sweep keeps format 1's defaults. For today's, add `format: 2`.")
+        plans = plan_sweep(format_1.with_former_defaults(begun), pool, reporter)
         for line in corpus_lines(plans) if dry_run else ():
             reporter.say(line)
         for notice in dict.fromkeys(notice for plan in plans for notice in plan.study.notices):

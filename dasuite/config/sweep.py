@@ -33,6 +33,7 @@ class StudySpec(Model):
     params: dict[str, Any] = Field(default_factory=dict)
     members: list[dict[str, Any]] = Field(default_factory=list)
     sampler: str | None = None
+    tuned_here: bool = False
 
     @field_validator("params")
     @classmethod

@@ -9,12 +9,14 @@ from dasuite.methods.late_fusion import LateFusion
 from dasuite.methods.linear_ot import LinearOT
 from dasuite.methods.rivals import DNN, DSCNNNet, GhostNet
 from dasuite.methods.sa import SubspaceAlignment
+from dasuite.methods.self_training import SelfTraining
 from dasuite.networks.frames import Framed
 from dasuite.parameters import Parameter
 
 # `dasuite.register` adds to these, for its own process.
 METHODS: dict[str, Method] = {
     "sa": SubspaceAlignment(),
+    "self-training": SelfTraining(),
     "knn": Unaligned(),
     "coral": CORAL(),
     "linear-ot": LinearOT(),
@@ -38,6 +40,7 @@ __all__ = [
     "LinearOT",
     "Method",
     "Parameter",
+    "SelfTraining",
     "SubspaceAlignment",
     "Unaligned",
 ]

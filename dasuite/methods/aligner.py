@@ -26,6 +26,9 @@ _C = Parameter(
     when=("classifier", ("logistic", "svm")),
     shapes_features=False,
 )
+_CLASS_WEIGHT = Parameter(
+    name="class_weight", options=("balanced", "none"), when=_C.when, shapes_features=False
+)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -38,6 +41,8 @@ class Aligner(Method):
     classifier: Annotated[str, _CLASSIFIER] = "knn"
     k: Annotated[int, _K] = 3
     C: Annotated[float, _C] = 1.0
+    # scikit-learn expects an argument called `class_weight` to take a dict as well.
+    class_weighting: Annotated[str, _CLASS_WEIGHT] = "balanced"
 
     fuses_late = True
 
@@ -45,7 +50,7 @@ class Aligner(Method):
         return []
 
     def pipeline(self, views: Mapping[str, int]) -> Pipeline:
-        return Pipeline([Scale(self.scale), *self.alignment(), self._classifier()])
+        return Pipeline([*self.scaled(*self.alignment()), self._classifier()])
 
     def baseline(self, views: Mapping[str, int]) -> Pipeline:
         return Pipeline([Scale("per-domain"), self._classifier()])
@@ -56,4 +61,4 @@ class Aligner(Method):
     def _classifier(self) -> Step:
         if self.classifier == "knn":
             return KNN(self.k)
-        return MarginClassifier(self.classifier, self.C)
+        return MarginClassifier(self.classifier, self.C, self.class_weighting == "balanced")

@@ -1,5 +1,6 @@
 """A method: a pipeline of steps and its parameters, with scikit-learn's interface."""
 
+import copy
 import functools
 import inspect
 from collections.abc import Collection, Mapping
@@ -15,9 +16,11 @@ from dasuite.domain import Domain, Role
 from dasuite.methods import meta_estimators
 from dasuite.parameters import Parameter, Params, choice
 from dasuite.space import Limits, Sizes
-from dasuite.steps import Average, Pipeline
-from dasuite.steps.scale import SCALINGS
+from dasuite.steps import Average, Pipeline, Scale, Step
+from dasuite.steps.centre_classes import CentreClasses
+from dasuite.steps.centre_speakers import CentreSpeakers
 
+SCALINGS = ("per-domain", "source", "none", "centre", "per-class", "per-speaker")
 Scaling = Annotated[str, Parameter(options=SCALINGS)]
 
 
@@ -30,8 +33,10 @@ class Method(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     Parameters
     ----------
-    scale : {"per-domain", "source", "none"}
-        Standardise each corpus by its own statistics, both by the source's, or neither.
+    scale : {"per-domain", "source", "none", "centre", "per-class", "per-speaker"}
+        Standardise each corpus by its own statistics, both by the source's, or neither. `centre`
+        only subtracts each corpus's mean. The last two follow `per-domain`, and centre a corpus on
+        the mean of its class means, or subtract each speaker's mean. Only a sweep knows speakers.
 
     Attributes
     ----------
@@ -65,6 +70,14 @@ class Method(ClassifierMixin, TransformerMixin, BaseEstimator):
     def baseline(self, views: Mapping[str, int]) -> Pipeline | Average:
         """The same classifier, with no adaptation but scaling each corpus by itself."""
         raise NotImplementedError
+
+    def scaled(self, *steps: Step) -> list[Step]:
+        """Label-free `steps`, with those that `scale` asks for around them."""
+        if self.scale == "per-speaker":
+            return [Scale("per-domain"), CentreSpeakers(), *steps]
+        if self.scale == "per-class":  # It comes last, since an alignment centres each corpus anew.
+            return [Scale("per-domain"), *steps, CentreClasses()]
+        return [Scale(self.scale), *steps]
 
     def parameters(self, views: Collection[str]) -> list[Parameter]:
         """What a study on these views can set. The earlier ones weigh more in a tie."""
@@ -105,8 +118,7 @@ class Method(ClassifierMixin, TransformerMixin, BaseEstimator):
         -------
         self
         """
-        for field, parameter in self._declared().items():
-            parameter.parse_value(getattr(self, field))
+        checked = self._checked()
         X, y = self._validate_source(X, y)
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
@@ -117,7 +129,8 @@ class Method(ClassifierMixin, TransformerMixin, BaseEstimator):
         X_target = meta_estimators.whole_target(self, X, X_target)
         views = self._views()
         target = Domain(X if X_target is None else self._validate(X_target), views=views)
-        self.pipeline_ = self.pipeline(views).fit(Domain(X, "source", codes, views=views), target)
+        source = Domain(X, "source", codes, views=views)
+        self.pipeline_ = checked.pipeline(views).fit(source, target)
         return self
 
     def transform(self, X: Any, domain: Role | None = None) -> np.ndarray:
@@ -151,6 +164,13 @@ class Method(ClassifierMixin, TransformerMixin, BaseEstimator):
         """
         codes = self.predict_proba(X, domain).argmax(axis=1)
         return self.classes_[codes]
+
+    def _checked(self) -> Self:
+        """A copy with each parameter in its canonical type and spelling, or a ValueError."""
+        checked = copy.copy(self)
+        for field, parameter in self._declared().items():
+            setattr(checked, field, parameter.parse_value(getattr(self, field)))
+        return checked
 
     def _domain(self, X: Any, role: Role | None) -> Domain:
         check_is_fitted(self)

@@ -14,8 +14,10 @@ class Unaligned(Aligner):
         The number of neighbours, for `knn`. Equally near ones go to the earlier row.
     C : float
         The inverse strength of regularisation, for `logistic` and `svm`.
-    scale : {"per-domain", "source", "none"}
-        Standardise each corpus by its own statistics, both by the source's, or neither.
+    class_weighting : {"balanced", "none"}
+        Whether classes weigh equally, for `logistic` and `svm`. Sweep files call it `class_weight`.
+    scale : str
+        As for `Method`.
 
     Attributes
     ----------

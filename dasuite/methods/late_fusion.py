@@ -71,6 +71,9 @@ class LateFusion(Method):
             for name, limit in member.limits(sizes, {view: width}).items()
         }
 
+    def _checked(self) -> Self:
+        return type(self)([member._checked() for member in self.members], self.modalities)
+
     def _average(self, builders: list[Callable[..., Any]], views: Mapping[str, int]) -> Average:
         pipelines = []
         for index, (build, view) in enumerate(zip(builders, views, strict=True)):

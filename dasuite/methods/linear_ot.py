@@ -19,7 +19,7 @@ class LinearOT(Aligner):
     ----------
     reg : float
         Added to the diagonal of both covariances.
-    classifier, k, C, scale
+    classifier, k, C, class_weighting, scale
         As for `Unaligned`.
 
     Attributes

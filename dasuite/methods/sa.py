@@ -25,7 +25,7 @@ class SubspaceAlignment(Aligner):
     ----------
     dim : int
         The number of components, which are computed exactly.
-    classifier, k, C, scale
+    classifier, k, C, class_weighting, scale
         As for `Unaligned`.
 
     Attributes

@@ -32,7 +32,7 @@ class UserMethod(Method):
 
     def pipeline(self, views: Mapping[str, int]) -> Pipeline:
         classifier = UserClassifier(self.estimator, adapts=True)
-        return Pipeline([Scale(self.scale), classifier], transductive=False)
+        return Pipeline([*self.scaled(), classifier], transductive=False)
 
     def baseline(self, views: Mapping[str, int]) -> Pipeline:
         classifier = UserClassifier(self.estimator, adapts=False)

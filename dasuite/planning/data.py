@@ -38,6 +38,8 @@ class StudyData:
         extractor: BatchExtractor,
     ) -> Self:
         table = pair.select(view, alongside)
+        # Format 1 scaled a pool as one corpus, and so must a pool that is its own target.
+        by_table = pair.config.format > 1 and not table.same_rows
 
         def domain(role: Role, X: Any, corpora: np.ndarray) -> Domain:
             if frame_views:
@@ -51,20 +53,22 @@ class StudyData:
                 views={name: len(columns) for name, columns in table.view.items()},
                 ids=np.array(rows.ids, dtype=object),
                 speakers=np.array(rows.speakers, dtype=object),
-                corpora=corpora,
+                corpora=corpora if by_table else None,
+                shares=pair.target_shares if role == "target" else None,
                 key=uuid.uuid4().hex,  # A cluster's workers and their caches outlive a sweep.
             )
 
         source = domain("source", table.X_source, table.source_corpora)
         target = (
-            source.as_target()
+            source.as_target(is_fold=True)
             if table.same_rows
             else domain("target", table.X_target, table.target_corpora)
         )
+        stated = [source.corpora] * source.is_pooled + [target.shares] * (target.shares is not None)
         return cls(
             replace(table, X_source=np.empty(0), X_target=np.empty(0)),
             extractor.workers.share((source, target)),
             next(name for name, known in PROTOCOLS.items() if known.applies_to(source, target)),
-            fingerprint(table.X_source, source.labels, table.X_target, table.view),
+            fingerprint(table.X_source, source.labels, table.X_target, table.view, *stated),
             compare_cues(table.X_source, table.X_target, columns_of(table.view)),
         )

@@ -14,14 +14,14 @@ from dasuite.corpora.corpus import open_corpora
 from dasuite.corpora.pair import CorpusPair
 from dasuite.corpora.views import View
 from dasuite.errors import InputError
-from dasuite.evaluation.folds import assign_folds
 from dasuite.evaluation.predictions import GroundTruth
 from dasuite.features.batch import BatchExtractor
+from dasuite.folds import assign_folds
 from dasuite.planning.data import StudyData
 from dasuite.planning.expand import StudyEntry, check_config, expand_studies
 from dasuite.planning.objective import Objective
 from dasuite.planning.specify import name_studies, specify_study
-from dasuite.records import FILTERED, SHARED_SPEAKERS, Study
+from dasuite.records import FILTERED, OPTIMISTIC, SHARED_SPEAKERS, Study
 from dasuite.text import name_key
 from dasuite.workers import Workers
 
@@ -101,7 +101,11 @@ def _plan(
     config: SweepConfig, pair: CorpusPair, entry: StudyEntry, data: StudyData
 ) -> PlannedStudy:
     table, source = data.table, data.table.source
-    caveats = {FILTERED: pair.target.filtered_by_label, SHARED_SPEAKERS: table.shared_speakers}
+    caveats = {
+        FILTERED: pair.target.filtered_by_label,
+        SHARED_SPEAKERS: table.shared_speakers,
+        OPTIMISTIC: table.same_rows and entry.spec.tuned_here,
+    }
     with _blaming(f"{pair.source.files}, among the clips that have {entry.view!r}"):
         folds = assign_folds(
             source.codes, source.speakers, pair.classes, config.folds, *config.seed

@@ -95,6 +95,7 @@ def fit_predict(
     present = np.unique(y[y != HIDDEN])
     if len(present) == 1:
         return np.tile(np.eye(n_classes)[present], (len(rows.X), 1))
+    target = target if len(present) == n_classes else replace(target, shares=None)
     source = replace(source, y=np.where(y == HIDDEN, HIDDEN, np.searchsorted(present, y)))
     return pipeline.fit(source, target).predict_proba(rows) @ np.eye(n_classes)[present]
 

@@ -31,12 +31,14 @@ class CrossCorpus(Protocol):
             pipeline = method.pipeline(source.views).fit(source.hide_labels(held_out), target)
             out_of_fold[held_out] = pipeline.predict_proba(source.as_source().select(held_out))
         pipeline = method.pipeline(source.views).fit(source, target)
-        baseline = method.baseline(source.views).fit(source, target)
+        plain = scaled = method.baseline(source.views).fit(source, target)
+        if source.is_pooled:  # Scaling each of several sources by itself is adaptation already.
+            plain = method.baseline(source.views).fit(source.as_one_corpus(), target)
         predictions = Predictions(
             source=out_of_fold,
             target=pipeline.predict_proba(target),
-            baseline=baseline.predict_proba(target.as_source()),
-            scaled=baseline.predict_proba(target),
+            baseline=plain.predict_proba(target.as_source()),
+            scaled=scaled.predict_proba(target),
         )
         return Evaluation(predictions, pipeline, {})
 

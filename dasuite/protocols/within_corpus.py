@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from dasuite.domain import Domain
-from dasuite.evaluation.folds import number_speakers, split
 from dasuite.evaluation.metrics import uar
 from dasuite.evaluation.predictions import Predictions
 from dasuite.evaluation.selection import CIRCULAR, Rule
+from dasuite.folds import number_speakers, split
 from dasuite.protocols.base import (
     Evaluation,
     MethodForSizes,

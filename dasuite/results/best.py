@@ -6,7 +6,8 @@ from pathlib import Path
 
 from dasuite.config.sweep import StudySpec, SweepConfig
 from dasuite.naming import pick_text, with_caveats
-from dasuite.records import NOTICE, Pick, Study
+from dasuite.protocols import PROTOCOLS
+from dasuite.records import NOTICE, OPTIMISTIC, Pick, Study
 
 
 def exported_config(sweep: str, study: Study, pick: Pick) -> SweepConfig:
@@ -19,6 +20,8 @@ def exported_config(sweep: str, study: Study, pick: Pick) -> SweepConfig:
         view=[study.view],
         params=({"fusion": study.fusion} if study.fusion else {}) | common,
         members=differing if len(members) > 1 else [],
+        tuned_here=PROTOCOLS[study.protocol].scores_on_target
+        and (study.has_choice or OPTIMISTIC in study.caveats),
     )
     # Under its own name, sweeping it leaves the original sweep's studies as the current ones.
     ending = "-oracle-best" if pick.rule == "oracle" else "-best"

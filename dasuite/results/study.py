@@ -83,7 +83,8 @@ class StudyResult:
     def trials(self) -> list[Trial]:
         """Those in the present space, simplest model first, which is how ties are settled."""
         space = self.study.space
-        in_space = (trial for trial in self.recorded if trial.params in space)
+        recorded = (format_1.with_former_params(self.study, trial) for trial in self.recorded)
+        in_space = (trial for trial in recorded if trial.params in space)
         return sorted(in_space, key=lambda trial: space.complexity(trial.params))
 
     @cached_property

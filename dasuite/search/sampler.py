@@ -70,14 +70,19 @@ class Search:
     def _proposals(self) -> Iterator[Params]:
         attempts = 0
         while self._n_missing > 0:
-            if self._grid:
-                self.optuna.enqueue_trial(self._grid.pop())
-            elif (
-                attempts >= _ATTEMPTS
-            ):  # A sampler keeps returning to a good point of a small space.
-                self.optuna.enqueue_trial(self._unseen_at_random())
-            trial = self.optuna.ask()
-            params = self._study.space.draw(partial(_suggest, trial))
+            point = self._grid.pop() if self._grid else None
+            # A sampler keeps returning to a good point of a small space.
+            if point is None and attempts >= _ATTEMPTS:
+                point = self._unseen_at_random()
+            if point is not None:
+                self.optuna.enqueue_trial(point)
+            trial, space = self.optuna.ask(), self._study.space
+            if point is None:
+                params = space.draw(partial(_suggest, trial))
+            else:  # An ensemble's member may lack a parameter that another has.
+                params = point
+                for name in filter(point.__contains__, space.searched):
+                    _suggest(trial, name, space.distributions[name])
             if _key(params) in self._seen:
                 self._finish(trial, None)
                 attempts += 1

@@ -1,7 +1,7 @@
 """What every step can do."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -27,10 +27,14 @@ class Step:
         true, it is given only the source rows that it may train on.
     keeps_columns : bool
         Whether the columns of its output still belong to the same views.
+    learns_from_a_fold : bool
+        Where the target is a fold of the source's corpus, a label-free step is given the source in
+        its place, unless this is true.
     """
 
     reads_labels: ClassVar[bool] = False
     keeps_columns: ClassVar[bool] = False
+    learns_from_a_fold: ClassVar[bool] = False
 
     def fit(self, source: Domain, target: Domain) -> Self:
         """Learn from both domains."""
@@ -58,8 +62,7 @@ class Step:
 
     def fit_key(self, source: Domain, target: Domain) -> Key:
         """Names the result of `fit` in the cache: the data, the step and its parameters."""
-        parameters = tuple(getattr(self, field.name) for field in fields(self))
-        return derive_key(type(self), parameters, source.key, target.key)
+        return derive_key(type(self), tuple(vars(self).items()), source.key, target.key)
 
     def output_key(self, fit_key: Key, domain: Domain) -> Key:
         """Names the result of `transform` in the cache."""

@@ -17,13 +17,15 @@ class MarginClassifier(RefittedClassifier):
 
     kind: str
     C: float
+    is_balanced: bool
 
     def fit(self, source: Domain, target: Domain) -> Self:
         from sklearn.linear_model import LogisticRegression
         from sklearn.svm import SVC
 
         model = SVC(C=self.C) if self.kind == "svm" else LogisticRegression(C=self.C, max_iter=1000)
-        key = derive_key(MarginClassifier, self.kind, self.C, source.labels_key)
+        model.set_params(class_weight="balanced" if self.is_balanced else None)
+        key = derive_key(MarginClassifier, self.kind, self.C, self.is_balanced, source.labels_key)
         self.model = cached(key, lambda: model.fit(source.X, source.labels))
         return super().fit(source, target)
 

@@ -79,7 +79,7 @@ def _fit(step: Step, source: Domain, target: Domain) -> tuple[Step, Key]:
         return step.fit(_training_rows(source), target), None
     source = source.as_source()
     # One fold is too small to give a scaling or a subspace, so the rest of its corpus does.
-    target = source.as_target() if target.is_fold else target
+    target = source.as_target() if target.is_fold and not step.learns_from_a_fold else target
     key = step.fit_key(source, target)
     return cached(key, lambda: step.fit(source, target)), key
 
