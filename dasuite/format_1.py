@@ -157,7 +157,8 @@ def model(card: dict[str, Any], arrays: State) -> tuple[dict[str, Any], State]:
         for owner, _, name in [path.rpartition("/")]
         for step in range(_MOST_STEPS)
     }
-    return card, arrays | by_step
+    marks = {f"{path.rpartition('/')[0]}/is_format_1": np.array(True) for path in by_step}
+    return card, arrays | by_step | marks
 
 
 def _former_defaults(spec: StudySpec) -> Params:

@@ -5,6 +5,20 @@ from collections.abc import Iterable
 from dasuite.parameters import Params
 from dasuite.records import Pick, Study
 
+# What MLflow's parameters and the tables of results say of a study or a trial itself.
+_TAKEN = (
+    "study method view fusion source target seed select trials failed planned pick error run_id"
+)
+
+
+def column_name(parameter: str) -> str:
+    """A user's parameter `method` is shown as `estimator.method`, beside the study's own."""
+    return f"estimator.{parameter}" if parameter in _TAKEN.split() else parameter
+
+
+def as_columns(params: Params) -> Params:
+    return {column_name(name): value for name, value in params.items()}
+
 
 def with_caveats(text: str, caveats: Iterable[str]) -> str:
     return " ".join([text, *(f"[{caveat}]" for caveat in dict.fromkeys(caveats))])

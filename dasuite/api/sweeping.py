@@ -135,8 +135,9 @@ def register(name: str, estimator: Any) -> None:
     name : str
         Letters, digits, - and _.
     estimator : estimator instance
-        A scikit-learn classifier or pipeline, one of skada's, or a `dasuite.methods.Method`.
+        A scikit-learn classifier or pipeline, skada's, adapt's, or a `dasuite.methods.Method`.
     """
+    import cloudpickle
     from sklearn import clone
 
     from dasuite.methods import BUILT_IN, METHODS, LateFusion, Method
@@ -147,6 +148,13 @@ def register(name: str, estimator: Any) -> None:
     needed = ("get_params", "set_params", "fit", "predict")
     if isinstance(estimator, type) or not all(hasattr(estimator, method) for method in needed):
         raise InputError(f"{name}: expected an instance with {listing(needed)}; got {estimator!r}.")
+    try:
+        cloudpickle.loads(cloudpickle.dumps(clone(estimator)))
+    except Exception as error:
+        raise InputError(
+            f"{name}: cannot be copied to the workers, as is the case with adapt's neural "
+            f"networks ({type(error).__name__}: {str(error)[:200]})."
+        ) from error
     # One of our own classes with other settings is an estimator like any other.
     is_new_method = isinstance(estimator, Method) and type(estimator) not in (
         LateFusion,

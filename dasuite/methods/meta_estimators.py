@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from types import FrameType
 from typing import Any
 
+from dasuite.steps import with_target
+
 
 def is_in_fold() -> bool:
     """Whether `cross_val_score`, `GridSearchCV` or their like is fitting one fold."""
@@ -39,5 +41,8 @@ def whole_target(estimator: Any, X: Any, X_target: Any) -> Any:
 
 
 def _callers_in(module: str) -> Iterator[FrameType]:
-    frames = (frame for frame, _ in traceback.walk_stack(inspect.currentframe()))
-    return (frame for frame in frames if frame.f_globals.get("__name__") == module)
+    for frame, _ in traceback.walk_stack(inspect.currentframe()):
+        if frame.f_code is with_target.fit.__code__:  # From there, the target always comes whole.
+            return
+        if frame.f_globals.get("__name__") == module:
+            yield frame

@@ -40,7 +40,10 @@ class UserMethod(Method):
 
     def parameters(self, views: Collection[str]) -> list[Parameter]:
         names = [name for name in self.estimator.get_params() if name != "scale"]
-        return [Parameter(name=name) for name in names] + super().parameters(views)
+        # adapt lists its parameters in another order in each process. Steps keep their order.
+        owners = [name.rpartition("__")[0] for name in names]
+        ordered = sorted(zip(map(owners.index, owners), names, strict=True))
+        return [Parameter(name=name) for _, name in ordered] + super().parameters(views)
 
     def with_params(self, params: Params, views: Collection[str], seed: int) -> Self:
         settings: dict[str, Any] = {
@@ -61,7 +64,8 @@ def _describe(value: Any) -> Any:
             code = inspect.getsource(value)
         return [value.__module__, value.__qualname__, code]
     if hasattr(value, "get_params"):
-        return [_describe(type(value)), _describe(value.get_params(deep=False))]
+        settings = dict(sorted(value.get_params(deep=False).items()))
+        return [_describe(type(value)), _describe(settings)]
     if isinstance(value, Mapping):
         return {str(name): _describe(item) for name, item in value.items()}
     if isinstance(value, list | tuple):

@@ -12,7 +12,7 @@ from dasuite.evaluation import metrics
 from dasuite.evaluation.assessment import BASELINES
 from dasuite.evaluation.selection import RULES
 from dasuite.evaluation.statistics import holm
-from dasuite.naming import params_text, pick_text, unfinished, with_caveats
+from dasuite.naming import as_columns, params_text, pick_text, unfinished, with_caveats
 from dasuite.records import Pick
 from dasuite.results.best import about_pick
 from dasuite.results.optuna_study import optuna_study
@@ -103,7 +103,7 @@ class SweepResult:
         return _keeping_whole_numbers(
             [
                 _about(result)
-                | trial.params
+                | as_columns(trial.params)
                 | dict(sorted(trial.metrics.items()))
                 | {"error": trial.error, "run_id": trial.run_id}
                 for result in self.results
@@ -179,7 +179,7 @@ class SweepResult:
         row |= {"failed": len(result.trials) - len(result.scored), "planned": study.n_trials}
         if pick:
             row["pick"] = pick_text(study, pick)
-            row |= pick.members[0].params if len(pick.members) == 1 else {}
+            row |= as_columns(pick.members[0].params) if len(pick.members) == 1 else {}
             row |= pick_columns(pick)
         if oracle := result.oracle:
             row["oracle/pick"] = params_text(study, oracle.params)

@@ -1,20 +1,20 @@
-"""A user's own scikit-learn classifier as a step. skada's conventions are known."""
+"""A user's own scikit-learn classifier as a step."""
 
-import inspect
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-import sklearn
+from scipy.sparse import issparse
+from sklearn import clone
 from sklearn.pipeline import Pipeline
-from sklearn.utils.metadata_routing import get_routing_for_object
-from sklearn.utils.validation import has_fit_parameter
 
-from dasuite.domain import HIDDEN, Domain
+from dasuite.domain import Domain, Role
+from dasuite.steps import with_target
 from dasuite.steps.base import RefittedClassifier, State
 from dasuite.steps.margin import softmax_of_margins
 
-_SKADA_DOMAINS = {"source": 1, "target": -2}
+_LEAD = 1e-6  # How far a predicted class is lifted above one that had a higher score.
 
 
 @dataclass(eq=False)
@@ -24,55 +24,73 @@ class UserClassifier(RefittedClassifier):
     estimator: Any
     adapts: bool
 
+    # Stored models are fitted again. Those of format 1 keep their answers, which came from the
+    # scores alone, with no target for the estimator's parts.
+    is_format_1 = False
+
     def fit(self, source: Domain, target: Domain) -> Self:
-        self.model = model = sklearn.clone(self.estimator)
-        self.X_target = X_target = target.X if self.adapts else source.X
-        self.is_skada = has_fit_parameter(model, "sample_domain") or _is_skada_pipeline(model)
-        if self.is_skada:
-            domains = np.repeat(list(_SKADA_DOMAINS.values()), [len(source.X), len(X_target)])
-            y = np.r_[source.labels, np.full(len(X_target), HIDDEN)]
-            with sklearn.config_context(enable_metadata_routing=True):
-                model.fit(np.vstack([source.X, X_target]), y, sample_domain=domains)
-        else:
-            # It gets copies, because our arrays are read-only and other trials use them too.
-            extra = {"X_target": X_target.copy()} if has_fit_parameter(model, "X_target") else {}
-            model.fit(source.X.copy(), source.labels.copy(), **extra)
+        self.model = model = clone(self.estimator)
+        self.X_target = target.X if self.adapts else source.X
+        if not (self.is_format_1 or hasattr(model, "predict_proba")):
+            # A one-against-one SVC predicts the same, but has a score for each pair of classes.
+            shapes = (name for name in model.get_params() if name.endswith("function_shape"))
+            model.set_params(**dict.fromkeys(shapes, "ovr"))
+        # It gets copies, because our arrays are read-only and other trials use them too.
+        arrays = source.X.copy(), source.labels.copy(), self.X_target.copy()
+        with_target.fit(model, *arrays, in_parts=not self.is_format_1)
         return super().fit(source, target)
 
     def state(self) -> State:
         return super().state() | {"X_target": self.X_target}
 
+    def restore(self, state: Mapping[str, np.ndarray]) -> Self:
+        self.is_format_1 = "is_format_1" in state
+        return super().restore(state)
+
     def transform(self, domain: Domain) -> np.ndarray:
-        head = self.model[:-1] if isinstance(self.model, Pipeline) else ()
-        if len(head) and (transform := getattr(head, "transform", None)):
-            return np.asarray(self._call(transform, domain), dtype=float)
-        return domain.X
+        X = with_target.features(self.model, domain.X.copy(), self._role(domain))
+        return np.asarray(X.toarray() if issparse(X) else X, dtype=float)
 
     def predict_proba(self, domain: Domain) -> np.ndarray:
-        if hasattr(self.model, "predict_proba"):
-            return self._call(self.model.predict_proba, domain)
-        if hasattr(self.model, "decision_function"):
-            return softmax_of_margins(self._call(self.model.decision_function, domain))
-        return np.eye(self.source.labels.max() + 1)[self._call(self.model.predict, domain)]
+        """Its scores as probabilities, of which the highest is always that of its `predict`."""
+        role, codes = self._role(domain), np.arange(self.source.labels.max() + 1)
+        predicted = np.ravel(with_target.call(self.model, "predict", domain.X.copy(), role))
+        if len(predicted) != len(domain.X) or not np.isin(predicted, codes).all():
+            raise ValueError(
+                "`predict` must give each row one of the classes in `y`. Is the estimator, or the "
+                "one inside it, a regressor? skada's adapters need `skada.make_da_pipeline`."
+            )
+        is_predicted = predicted[:, np.newaxis] == codes
+        scores = _scores(self.model, domain.X.copy(), role)
+        if scores is None or scores.shape != is_predicted.shape:
+            return is_predicted.astype(float)
+        return scores if self.is_format_1 else _led_by(scores, is_predicted)
 
-    def _call(self, method: Any, domain: Domain) -> Any:
-        X, role = domain.X.copy(), domain.role if self.adapts else "target"
-        if not self.is_skada:
-            return method(X, **{"domain": role} if _takes(method, "domain") else {})
-        with sklearn.config_context(enable_metadata_routing=True):
-            extra = {"allow_source": True} if _takes(method, "allow_source") else {}
-            return method(X, sample_domain=np.full(len(X), _SKADA_DOMAINS[role]), **extra)
-
-
-def _is_skada_pipeline(model: Any) -> bool:
-    return isinstance(model, Pipeline) and any(
-        type(step).__module__.startswith("skada") for _, step in model.steps
-    )
+    def _role(self, domain: Domain) -> Role:
+        return domain.role if self.adapts else "target"
 
 
-def _takes(method: Any, argument: str) -> bool:
-    if argument in inspect.signature(method).parameters:
-        return True
-    return _is_skada_pipeline(owner := method.__self__) and bool(
-        get_routing_for_object(owner).consumes(method.__name__, [argument])
-    )
+def _scores(model: Any, X: np.ndarray, role: Role) -> np.ndarray | None:
+    if hasattr(model, "predict_proba"):
+        return np.asarray(with_target.call(model, "predict_proba", X, role))
+    if hasattr(model, "decision_function"):
+        return softmax_of_margins(np.asarray(with_target.call(model, "decision_function", X, role)))
+    last = model
+    while isinstance(last, Pipeline | with_target.AdaptingPart):
+        last = last[-1] if isinstance(last, Pipeline) else last.model_
+    if hasattr(last, "predict_estimator") and hasattr(last, "estimator_"):
+        # adapt's estimators only predict, but the classifier inside them has scores.
+        return _scores(last.estimator_, with_target.features(model, X, role), role)
+    return None
+
+
+def _led_by(probabilities: np.ndarray, is_predicted: np.ndarray) -> np.ndarray:
+    """Lift the predicted class just above the others, in the rows where it does not lead.
+
+    The lead grows with its probability. With a moved threshold, the rows thus keep their order,
+    and the ROC curve is the estimator's own.
+    """
+    overruled = (probabilities.argmax(axis=1) != is_predicted.argmax(axis=1))[:, np.newaxis]
+    rows = probabilities.astype(float)
+    lifted = np.where(is_predicted, rows.max(axis=1, keepdims=True) + _LEAD * (1 + rows), rows)
+    return np.where(overruled, lifted / lifted.sum(axis=1, keepdims=True), rows)
