@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test quick lint benchmark
+.PHONY: demo test quick lowest lint benchmark
 
 demo: .venv/.installed
 	$(BIN)/dasuite demo $(ARGS)
@@ -12,6 +12,17 @@ test: .venv/.installed-dev
 QUICK := config corpora extending honest_records metrics scan scikit_learn search statistics tables
 quick: .venv/.installed-dev
 	$(BIN)/pytest --numprocesses=logical --maxprocesses=4 $(QUICK:%=tests/test_%.py) $(ARGS)
+
+# Tests the lowest versions that pyproject.toml allows, in a separate environment. Only PyTorch
+# stays as it is in .venv, for the reason given below. The last step adds the tools for testing.
+LOWEST ?= .venv/lowest
+lowest: | $(BIN)/uv
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/python -m pip install --quiet --no-compile torch==2.13.0
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct \
+		--editable ".[dask,face,speech,text]" torch==2.13.0
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --editable ".[dev]"
+	$(LOWEST)/bin/pytest $(ARGS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

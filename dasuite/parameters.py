@@ -1,6 +1,7 @@
 """A method's parameters: what values each takes, and how a sweep file's text becomes a search."""
 
 import contextlib
+import json
 import math
 import warnings
 from collections.abc import Mapping
@@ -18,9 +19,19 @@ Params = dict[str, Value]
 # How a trial's parameters spell these, for a user's own estimator.
 WORDS = {"true": True, "false": False, "none": None}
 
+
+def _read_distribution(given: Any) -> Any:
+    if not isinstance(given, str):
+        return given
+    written = json.loads(given)
+    if written["name"] == FloatDistribution.__name__:  # Optuna would drop the last step of 1/7.
+        return span(**written["attributes"])
+    return distributions.json_to_distribution(given)
+
+
 Distribution = Annotated[
     CategoricalDistribution | IntDistribution | FloatDistribution,
-    BeforeValidator(lambda d: distributions.json_to_distribution(d) if isinstance(d, str) else d),
+    BeforeValidator(_read_distribution),
     PlainSerializer(distributions.distribution_to_json),
 ]
 

@@ -52,7 +52,15 @@ def _holds(distribution: Distribution, value: Value) -> bool:
         return value in distribution.choices
     if isinstance(value, str) or value != snap(distribution, value):
         return False
-    return distribution.low <= value <= float(snap(distribution, distribution.high))
+    low, high = (float(snap(distribution, end)) for end in (distribution.low, distribution.high))
+    return low <= value <= high
+
+
+def inside(distribution: Distribution, value: Value) -> Value:
+    """The value as Optuna takes it. A rounded step of 1/3 may lie just beyond an end."""
+    if isinstance(distribution, CategoricalDistribution) or isinstance(value, str):
+        return value
+    return min(max(value, distribution.low), distribution.high)
 
 
 def up_to(distribution: Distribution, limit: int) -> Distribution | None:

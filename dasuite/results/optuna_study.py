@@ -9,7 +9,7 @@ import optuna
 from optuna.trial import FrozenTrial, TrialState
 
 from dasuite.records import Trial
-from dasuite.space import Space
+from dasuite.space import Space, inside
 
 if TYPE_CHECKING:
     from dasuite.results.study import StudyResult
@@ -20,7 +20,7 @@ def frozen_trial(space: Space, trial: Trial) -> FrozenTrial:
     return optuna.trial.create_trial(
         state=TrialState.FAIL if trial.error else TrialState.COMPLETE,
         value=trial.metrics.get("score"),
-        params={name: trial.params[name] for name in distributions},
+        params={name: inside(d, trial.params[name]) for name, d in distributions.items()},
         distributions=dict(distributions),
         user_attrs={**trial.metrics, "run_id": trial.run_id},
     )

@@ -126,4 +126,7 @@ def _suggest(trial: optuna.Trial, name: str, distribution: Distribution) -> Valu
         return trial.suggest_categorical(name, distribution.choices)  # type: ignore[return-value]
     if isinstance(distribution, IntDistribution):
         return trial.suggest_int(name, **vars(distribution))
-    return trial.suggest_float(name, **vars(distribution))
+    high = distribution.high + 1e-9 * (distribution.step or 0)  # As in `span`, for the last step.
+    return trial.suggest_float(
+        name, distribution.low, high, step=distribution.step, log=distribution.log
+    )

@@ -26,6 +26,8 @@ _ALREADY_DONE = {"create_experiment": "RESOURCE_ALREADY_EXISTS"} | dict.fromkeys
     ["delete_experiment", "restore_experiment", "delete_tag", "delete_experiment_tag"],
     "RESOURCE_DOES_NOT_EXIST",
 )
+# `MLFLOW_ENABLE_ASYNC_LOGGING` would let a run be marked finished before these have landed.
+_MAY_BE_PUT_OFF = {"log_batch", "log_metric", "log_param", "set_tag"}
 
 
 class StoreError(OSError):
@@ -41,6 +43,8 @@ class GuardedClient:
     def __getattr__(self, name: str) -> Callable[..., Any]:
         def method(*args: Any, **options: Any) -> Any:
             attempts = itertools.count()
+            if name in _MAY_BE_PUT_OFF:
+                options["synchronous"] = True
 
             def attempt() -> Any:
                 is_repeat = next(attempts) > 0
@@ -73,6 +77,11 @@ def explained(location: Location) -> Iterator[None]:
     """Turn any failure of the store into a `StoreError` that names it."""
     try:
         yield
+    except ModuleNotFoundError as error:  # MLflow comes without the clients of S3 and the like.
+        raise StoreError(
+            f"The store at {location} needs the Python module {error.name!r} to reach its database "
+            "or its files. Install that (for S3, `pip install boto3`), and run the same command."
+        ) from error
     except (MlflowException, SQLAlchemyError, sqlite3.Error, OSError) as error:
         cause = re.sub(r"://\S*@", "://", str(error)).partition("\n")[0][:500]
         raise StoreError(

@@ -3,10 +3,14 @@
 import math
 import re
 import time
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from mlflow.entities import Metric, Param
+from mlflow.utils.validation import path_not_unique, validate_param_and_metric_name
 
+from dasuite.digests import fingerprint
+from dasuite.naming import column_name
 from dasuite.records import FILTERED, Study
 
 KIND = "dasuite.kind"
@@ -22,6 +26,7 @@ PARENT = "mlflow.parentRunId"
 DESCRIPTION = "mlflow.note.content"
 EPOCH = "epoch/"
 _MOST_POINTS_A_CURVE = 200
+_LONGEST_KEY = 230  # MLflow takes 250 characters, and we may add a few.
 
 
 def now() -> int:
@@ -30,21 +35,39 @@ def now() -> int:
 
 def metrics(values: Mapping[str, float]) -> list[Metric]:
     moment = now()
-    return [Metric(key, value, moment, 0) for key, value in values.items()]
+    return [Metric(_accepted(key), value, moment, 0) for key, value in values.items()]
 
 
 def curves(by_name: Mapping[str, Sequence[float]]) -> list[Metric]:
     moment = now()
     return [
-        Metric(EPOCH + re.sub(r"[^\w/-]", "_", name), values[epoch - 1], moment, epoch)
+        Metric(_accepted(EPOCH + re.sub(r"[^\w/-]", "_", name)), values[epoch - 1], moment, epoch)
         for name, values in by_name.items()
         for epoch in range(len(values), 0, -math.ceil(len(values) / _MOST_POINTS_A_CURVE))
     ]
 
 
+def param_keys(study: Study) -> dict[str, str]:
+    """Return the key that each of a study's parameters has in MLflow."""
+    keys = {name: _accepted(column_name(name)) for name in study.space.distributions}
+    counts = Counter(keys.values())
+    return {
+        name: key if counts[key] == 1 else f"{key}-{fingerprint(name)[:6]}"
+        for name, key in keys.items()
+    }
+
+
+def _accepted(name: str) -> str:
+    """Replace what MLflow refuses in a key, such as the brackets of a view `eeg(raw)`."""
+    if path_not_unique(name) or not validate_param_and_metric_name(name):
+        name = re.sub(r"[^\w. -]|^\.", "_", name)
+    return name[-_LONGEST_KEY:]
+
+
 def params(study: Study, trial_params: Mapping[str, object]) -> list[Param]:
+    keys = param_keys(study)
     named = study.model_dump(include={"method", "source", "target", "seed", "fusion"})
-    merged = {**named, "view": study.view, **trial_params}
+    merged = {**named, "view": study.view, **{keys[k]: v for k, v in trial_params.items()}}
     return [Param(key, str(value)) for key, value in merged.items() if value is not None]
 
 

@@ -57,7 +57,8 @@ def launch_studies(
         client.set_tag(run_id, KEY, study.key)
         store.connection.write(run_id, {"study.json": study.model_dump_json(indent=1).encode()})
         client.set_tag(run_id, LAUNCH, f"{launch} {position}")
-        client.set_experiment_tag(experiment_id, *links.trials_view(run_id, study.shown))
+        shown = [key for name, key in entries.param_keys(study).items() if name in study.shown]
+        client.set_experiment_tag(experiment_id, *links.trials_view(run_id, shown))
         runs.append(run)
     client.set_experiment_tag(experiment_id, *links.overview())
     if sweep_file:

@@ -18,10 +18,10 @@ from typing import Any, TypeVar
 
 import cloudpickle
 import loky
-import psutil
 from threadpoolctl import threadpool_limits
 
 from dasuite.workers.handles import Shared, WorkerDied, dump, load
+from dasuite.workers.memory import available_memory
 from dasuite.workers.process import send
 
 T = TypeVar("T")
@@ -74,7 +74,7 @@ class Pool(InProcess):
     def __init__(self, count: int | None) -> None:
         super().__init__()
         self._asked = count
-        fit_in_memory = int(psutil.virtual_memory().available // _BYTES_A_WORKER)
+        fit_in_memory = int(available_memory() // _BYTES_A_WORKER)
         self._start(count or max(1, min(loky.cpu_count(), fit_in_memory, _MOST_WORKERS)), "cpu")
 
     def submit(self, call: Callable[[], Any]) -> Future[Any]:
