@@ -158,7 +158,9 @@ def model(card: dict[str, Any], arrays: State) -> tuple[dict[str, Any], State]:
         for step in range(_MOST_STEPS)
     }
     marks = {f"{path.rpartition('/')[0]}/is_format_1": np.array(True) for path in by_step}
-    return card, arrays | by_step | marks
+    owners = {path.rpartition("/")[0] for path in arrays}
+    means = {f"{owner}/target_means_": arrays["target_scaling"][0] for owner in owners}
+    return card, arrays | by_step | marks | means
 
 
 def _former_defaults(spec: StudySpec) -> Params:

@@ -200,7 +200,9 @@ def test_a_model_of_format_1_still_answers_by_its_scores():
     stored = {"source_": X, "codes_": y.factorize(sort=True)[0], "target_": X_TARGET}
     stored |= {"source_scaling_": identity, "target_scaling_": identity}
     card = {"method": "mine", "about": "", "late": False, "members": [{}]}
-    _, arrays = format_1.model(card, {f"0/{name}": array for name, array in stored.items()})
+    _, arrays = format_1.model(
+        card, {f"0/{name}": array for name, array in stored.items()} | {"target_scaling": identity}
+    )
     pipeline = Average([UserMethod(estimator=peer).pipeline({})]).restore(arrays)
     np.testing.assert_allclose(pipeline.predict_proba(Domain(X)), peer.predict_proba(X))
 

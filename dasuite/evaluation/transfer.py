@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.stats import ttest_ind
+from scipy.stats import ttest_ind_from_stats
 
 from dasuite.features.cues import cue_of
 
@@ -21,22 +21,27 @@ def compare_cues(source: np.ndarray, target: np.ndarray, columns: Sequence[str])
         for index, column in enumerate(columns)
         if not (cue := cue_of(column)) or column.partition("__")[2].lower() == "mean"
     }
-    X_source, X_target = source[:, list(names)], target[:, list(names)]
+    both = [X[:, list(names)] for X in (source, target)]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # constant cues, which are dropped below
-        test = ttest_ind(X_source, X_target, equal_var=False)
-        spread = np.sqrt((X_source.var(axis=0, ddof=1) + X_target.var(axis=0, ddof=1)) / 2)
-        effect = (X_source.mean(axis=0) - X_target.mean(axis=0)) / spread
+        (mean_s, sd_s, n_s), (mean_t, sd_t, n_t) = map(_moments, both)
+        test = ttest_ind_from_stats(mean_s, sd_s, n_s, mean_t, sd_t, n_t, equal_var=False)
+        effect = (mean_s - mean_t) / np.sqrt((sd_s**2 + sd_t**2) / 2)
+        varies = np.any([np.nanmax(X, axis=0) > np.nanmin(X, axis=0) for X in both], axis=0)
     table = pd.DataFrame(
         {
             "cue": list(names.values()),
-            "source mean": X_source.mean(axis=0),
-            "target mean": X_target.mean(axis=0),
+            "source mean": mean_s,
+            "target mean": mean_t,
             "t": test.statistic,
             "p": test.pvalue,
             "d": effect,
-            "clips": len(source) + len(target),
+            "clips": n_s + n_t,
         }
     )
-    varies = (np.ptp(X_source, axis=0) > 0) | (np.ptp(X_target, axis=0) > 0)
     return table[varies].sort_values("p", ascending=False, kind="stable", ignore_index=True)
+
+
+def _moments(X: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each column's mean, deviation and number of values, without its blanks."""
+    return np.nanmean(X, axis=0), np.nanstd(X, axis=0, ddof=1), np.sum(~np.isnan(X), axis=0)

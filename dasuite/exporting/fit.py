@@ -12,6 +12,7 @@ from dasuite.planning.objective import Objective
 from dasuite.planning.plan import PlannedStudy
 from dasuite.records import Pick
 from dasuite.steps.base import State
+from dasuite.steps.impute import filled
 from dasuite.steps.scale import scaling_of
 from dasuite.tracking.packaging import save_mlflow_model
 from dasuite.workers import Workers
@@ -49,4 +50,4 @@ def save_model(plan: PlannedStudy, pick: Pick, about: str, workers: Workers, fol
 
 def _fitted_arrays(objective: Objective, members: list[Params]) -> State:
     _, target = objective.domains.get()
-    return objective.fit_members(members) | {TARGET_SCALING: scaling_of(target.columns)}
+    return objective.fit_members(members) | {TARGET_SCALING: scaling_of(filled(target.columns))}

@@ -11,8 +11,9 @@ from dasuite.methods.base import Method
 from dasuite.parameters import Parameter, choice
 from dasuite.space import Limits, Sizes
 from dasuite.steps import KNN, MarginClassifier, Pipeline, Scale, Step
+from dasuite.steps.trees import BoostedTrees
 
-_CLASSIFIER = Parameter(options=("knn", "logistic", "svm"), shapes_features=False)
+_CLASSIFIER = Parameter(options=("knn", "logistic", "svm", "trees"), shapes_features=False)
 _K = Parameter(
     search=IntDistribution(1, 30),
     bounds=(1, inf),
@@ -27,8 +28,13 @@ _C = Parameter(
     shapes_features=False,
 )
 _CLASS_WEIGHT = Parameter(
-    name="class_weight", options=("balanced", "none"), when=_C.when, shapes_features=False
+    name="class_weight",
+    options=("balanced", "none"),
+    when=("classifier", ("logistic", "svm", "trees")),
+    shapes_features=False,
 )
+_OF_TREES = Parameter(when=("classifier", ("trees",)), shapes_features=False)
+_MAX_DEPTH = _OF_TREES.replace(search=choice(1, 2, 3, 6), bounds=(1, 100))
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -41,6 +47,9 @@ class Aligner(Method):
     classifier: Annotated[str, _CLASSIFIER] = "knn"
     k: Annotated[int, _K] = 3
     C: Annotated[float, _C] = 1.0
+    max_depth: Annotated[int, _MAX_DEPTH] = 3
+    n_trees: Annotated[int, _OF_TREES.replace(bounds=(1, 100_000))] = 100
+    learning_rate: Annotated[float, _OF_TREES.replace(bounds=(1e-6, 1))] = 0.1
     # scikit-learn expects an argument called `class_weight` to take a dict as well.
     class_weighting: Annotated[str, _CLASS_WEIGHT] = "balanced"
 
@@ -61,4 +70,7 @@ class Aligner(Method):
     def _classifier(self) -> Step:
         if self.classifier == "knn":
             return KNN(self.k)
-        return MarginClassifier(self.classifier, self.C, self.class_weighting == "balanced")
+        is_balanced = self.class_weighting == "balanced"
+        if self.classifier == "trees":
+            return BoostedTrees(self.max_depth, self.n_trees, self.learning_rate, is_balanced)
+        return MarginClassifier(self.classifier, self.C, is_balanced)

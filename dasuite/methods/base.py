@@ -107,7 +107,7 @@ class Method(ClassifierMixin, TransformerMixin, BaseEstimator):
         Parameters
         ----------
         X : array-like of shape (n_source, n_features)
-            The source's rows.
+            The source's rows. A NaN is filled with its column's mean in its own corpus.
         y : array-like of shape (n_source,)
             Their labels.
         X_target : array-like of shape (n_target, n_features), or a tuple that holds one
@@ -172,6 +172,11 @@ class Method(ClassifierMixin, TransformerMixin, BaseEstimator):
             setattr(checked, field, parameter.parse_value(getattr(self, field)))
         return checked
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
     def _domain(self, X: Any, role: Role | None) -> Domain:
         check_is_fitted(self)
         return Domain(self._validate(X), role or self.default_domain_, views=self._views())
@@ -187,10 +192,12 @@ class Method(ClassifierMixin, TransformerMixin, BaseEstimator):
         return [self.n_features_in_]
 
     def _validate(self, X: Any) -> Any:
-        return validate_data(self, X, dtype=float, reset=False)
+        return validate_data(self, X, dtype=float, reset=False, ensure_all_finite="allow-nan")
 
     def _validate_source(self, X: Any, y: Any) -> tuple[Any, np.ndarray]:
-        return validate_data(self, X, y, dtype=float, ensure_min_samples=2)
+        return validate_data(
+            self, X, y, dtype=float, ensure_min_samples=2, ensure_all_finite="allow-nan"
+        )
 
     @classmethod
     @functools.cache

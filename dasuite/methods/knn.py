@@ -8,14 +8,17 @@ class Unaligned(Aligner):
 
     Parameters
     ----------
-    classifier : {"knn", "logistic", "svm"}
-        The SVM has an RBF kernel, and its probabilities are not calibrated.
+    classifier : {"knn", "logistic", "svm", "trees"}
+        The SVM has an RBF kernel, and its probabilities are not calibrated. The trees are
+        scikit-learn's `HistGradientBoostingClassifier`.
     k : int
         The number of neighbours, for `knn`. Equally near ones go to the earlier row.
     C : float
         The inverse strength of regularisation, for `logistic` and `svm`.
+    max_depth, n_trees, learning_rate : int, int, float
+        For `trees`: their depth, the rounds of boosting, and the weight of each round.
     class_weighting : {"balanced", "none"}
-        Whether classes weigh equally, for `logistic` and `svm`. Sweep files call it `class_weight`.
+        Whether classes weigh equally, for all but `knn`. Sweep files call it `class_weight`.
     scale : str
         As for `Method`.
 

@@ -127,7 +127,8 @@ class Network(Method):
         if not (isinstance(X, Framed) and set(views) <= X.frames.keys()):
             wanted = ", ".join(f"{view}=..." for view in views)
             raise ValueError(f"these encoders read frames: give `Framed.of({wanted})` as X.")
-        if (width := check_array(X.vectors, ensure_min_features=0).shape[1]) != self.n_features_in_:
+        vectors = check_array(X.vectors, ensure_min_features=0, ensure_all_finite="allow-nan")
+        if (width := vectors.shape[1]) != self.n_features_in_:
             raise ValueError(f"expected vectors of {self.n_features_in_} values, got {width}.")
         return X
 

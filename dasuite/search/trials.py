@@ -24,6 +24,7 @@ from dasuite.planning.objective import Objective
 from dasuite.protocols.base import Metrics
 from dasuite.records import Study, Trial, TrialResult
 from dasuite.steps import Scale
+from dasuite.steps.impute import filled
 from dasuite.workers import Shared
 
 # These say more of the machine than of the parameters, so the next launch tries again.
@@ -88,7 +89,7 @@ def _gaps(source: Domain, target: Domain, adapted: tuple[Domain, Domain]) -> dic
     """How far apart the corpora lie, as the baseline and as the adapted classifier see them."""
 
     def before() -> float:
-        both = [Domain(source.columns), Domain(target.columns)]
+        both = [Domain(filled(source.columns)), Domain(filled(target.columns))]
         return mmd(*map(Scale("source").fit(*both).transform, both))
 
     after_key = derive_key("gap", *(domain.key for domain in adapted))

@@ -10,11 +10,12 @@ import numpy as np
 from dasuite.cache import Key, cached
 from dasuite.domain import HIDDEN, Domain
 from dasuite.steps.base import State, Step, join_states, state_at
+from dasuite.steps.impute import Impute, has_blanks
 
 
 @dataclass(eq=False)
 class Pipeline:
-    """Steps that transform, and then one that classifies.
+    """Steps that transform, and then one that classifies. Blanks are filled before the first.
 
     Parameters
     ----------
@@ -31,6 +32,8 @@ class Pipeline:
     def fit(self, source: Domain, target: Domain) -> Self:
         if not self.transductive:
             source = _training_rows(source)
+        self._impute = _fit(Impute(), source, target)
+        source, target = self._filled(source), self._filled(target)
         self._fitted: list[tuple[Step, Key]] = []
         for step in self.steps:
             if self._fitted:
@@ -54,16 +57,21 @@ class Pipeline:
         return self._fitted[-1][0].curves()
 
     def state(self) -> State:
-        return join_states([step.state() for step, _ in self._fitted])
+        return self._impute[0].state() | join_states([step.state() for step, _ in self._fitted])
 
     def restore(self, state: Mapping[str, np.ndarray]) -> Self:
+        self._impute = Impute().restore({k: v for k, v in state.items() if "/" not in k}), None
         self._fitted = [
             (copy.copy(step).restore(state_at(state, index)), None)
             for index, step in enumerate(self.steps)
         ]
         return self
 
+    def _filled(self, domain: Domain) -> Domain:
+        return _apply(*self._impute, domain) if has_blanks(domain) else domain
+
     def _classifier_input(self, domain: Domain) -> Domain:
+        domain = self._filled(domain)
         for step, fit_key in self._fitted[:-1]:
             domain = _apply(step, fit_key, domain)
         return domain
