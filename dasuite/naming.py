@@ -7,7 +7,7 @@ from dasuite.records import Pick, Study
 
 # What MLflow's parameters and the tables of results say of a study or a trial itself.
 _TAKEN = (
-    "study method view fusion source target seed select trials failed planned pick error run_id"
+    "study method view source target seed select trials failed planned pick error run_id"
 )
 
 
