@@ -84,15 +84,19 @@ def demo(
 @app.command()
 def scan(
     folder: Annotated[Path, typer.Argument(help="A folder of recordings.")],
-    pattern: Annotated[str, typer.Option(help="Such as 'trial_{label}_{n}.mp4'.")],
     output: Output,
+    pattern: Annotated[str, typer.Option(help="Such as 'trial_{label}_{n}.mp4'.")] = "*",
+    join: Annotated[
+        list[Path] | None,
+        typer.Option(help="A sheet of labels or speakers, by file name or by a field; repeatable."),
+    ] = None,
     also: Annotated[
         list[Path] | None, typer.Option(help="Another folder with OpenFace files or transcripts.")
     ] = None,
     force: Force = False,
 ) -> None:
     """Build a corpus table from file names."""
-    dasuite.scan(folder, pattern, output, also=also or (), force=force)
+    dasuite.scan(folder, pattern, output, also=also or (), join=join or (), force=force)
 
 
 @app.command()
@@ -194,7 +198,7 @@ def export(
 @app.command()
 def predict(
     model: Annotated[Path, typer.Argument(help="A folder written by `export --model`.")],
-    corpus: Corpus,
+    corpus: Annotated[Path, typer.Argument(help="A table, a folder of recordings, or one.")],
     output: Output,
     workers: WorkerCount = None,
     allow_shift: Annotated[
@@ -205,7 +209,7 @@ def predict(
     ] = False,
     force: Force = False,
 ) -> None:
-    """Write an exported model's predictions for a corpus."""
+    """Write an exported model's predictions for a table, a folder or a recording."""
     dasuite.predict(model, corpus, output, workers=workers, allow_shift=allow_shift, force=force)
 
 

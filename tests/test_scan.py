@@ -65,3 +65,50 @@ def test_mistakes_are_explained_and_an_edited_table_is_kept():
     with pytest.raises(dasuite.InputError, match="--force"):
         scan("{label}_*.mp4")
     assert "n" not in scan("{label}_*.mp4", force=True)[0]
+
+
+def joined(sheet, pattern="{speaker}/*.wav", names=("07/001.wav", "07/2.wav", "12/a.b.wav")):
+    Path("sheet.csv").write_text(sheet)
+    return scan(pattern, *names, join="sheet.csv", force=True)
+
+
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        "Label,File Name\nsad,001.WAV\ncalm,2.wav\nsad,A.b.wav\n",
+        "age;clip;label\n2;1;sad\n1;2;calm\n40;a.b;sad\n",
+        "audio,label,speaker\nC:\\old\\07\\001.mp3,sad,7\n07/2.wav,calm,7\n/x/12/a.b.wav,sad,12\n",
+        ",label\n001.wav,sad\n2.wav,calm\n2.wav,calm\na.b.wav,sad\n",
+    ],
+)
+def test_a_sheet_is_joined_by_file_name_however_it_is_spelt(sheet):
+    rows = joined(sheet)
+    assert [(row["id"], row["label"]) for row in rows] == [
+        ("001", "sad"),
+        ("2", "calm"),
+        ("a.b", "sad"),
+    ]
+    assert rows[0]["audio"] == "../data/07/001.wav"
+
+
+def test_a_sheet_of_speakers_is_joined_by_that_field_and_the_rest_is_named(capsys):
+    rows = joined("Participant ID,sex\n7,F\n9,M\n")
+    assert [(row["speaker"], row["sex"]) for row in rows] == [("07", "F"), ("07", "F"), ("12", "")]
+    said = capsys.readouterr().err
+    assert "1 clip not in sheet.csv: a.b" in said
+    assert "1 row of sheet.csv with no clip: 9" in said
+
+
+@pytest.mark.parametrize(
+    ("sheet", "message"),
+    [
+        ("file,label\nother.wav,sad\n", "no column holds the recordings' names"),
+        ("file,label\n1.wav,sad\n001,calm\n", "row 3, column 'file': '001' is also in row 2"),
+        ("file,label\n2.wav,sad\n", "'2.wav' fits 07/2.wav, 12/2.wav"),
+        ("file,speaker\n1.wav,8\n", "row 2, column 'speaker': says '8'"),
+        ("a,b\n1,2\n2,1\n", "any of a, b could name the files"),
+    ],
+)
+def test_a_sheet_that_does_not_fit_is_refused(sheet, message):
+    with pytest.raises(dasuite.InputError, match=message):
+        joined(sheet, names=["07/001.wav", "07/2.wav", "12/2.wav"])

@@ -191,6 +191,7 @@ leave_one_out: [a.csv, {german}, {{table: clinic.csv, columns: {COLUMNS}}}]
     tables["clinic"].drop(columns=["Outcome", "Patient"]).to_csv("new.csv", index=False)
     answers = dasuite.predict("model", "new.csv", workers=0, quiet=True)
     assert answers["id"].tolist() == tables["c"]["id"].tolist()
+    assert answers.pop("visit no").equals(answers["id"])
     pd.testing.assert_frame_equal(answers, dasuite.predict("model", "c.csv", workers=0, quiet=True))
 
 

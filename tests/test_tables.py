@@ -76,7 +76,7 @@ def test_excel_and_parquet_read_like_csv():
         ("id,a\nx,1\ny,2\nTotal,3\n", "row 4, column 'id': 'Total' is a summary"),
         ("id,a\n", "no rows"),
         ("", "is empty"),
-        ("id,a\nré,1\n".encode("cp1252"), "not UTF-8"),
+        ("id,a\n怒、,1\n".encode("shift_jis"), "not UTF-8, UTF-16 or Windows-1252"),
         ("id,audio\nx,gone.wav\n", "row 2, column 'audio': no such file"),
     ],
 )

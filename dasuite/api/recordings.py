@@ -26,6 +26,7 @@ def scan(
     output: str | Path,
     *,
     also: Sequence[str | Path] = (),
+    join: str | Path | Sequence[str | Path] = (),
     force: bool = False,
     quiet: bool = False,
 ) -> "pd.DataFrame":
@@ -41,6 +42,9 @@ def scan(
         The table to write: CSV, TSV or Parquet.
     also : sequence of str or Path
         More folders that hold companion files, such as transcripts.
+    join : str, Path or a sequence of them
+        Tables whose columns are added, such as labels or speakers. Each has a column of file
+        names, or one named after a field of the pattern.
     force : bool
         Replace a file that this call did not write earlier, or that has been edited.
     quiet : bool
@@ -51,17 +55,23 @@ def scan(
     pandas.DataFrame
         The table, with a row for each clip.
     """
+    from dasuite.corpora.join import join_sheet
     from dasuite.corpora.recordings import FILE_COLUMNS
-    from dasuite.corpora.scan import scan_folder
+    from dasuite.corpora.scan import report_scan, scan_folder
 
     reporter, table_folder = Reporter(quiet), Path(output).parent.resolve()
     folders = [Path(path).resolve() for path in (folder, *also)]
     command: list[str | Path] = ["scan", folders[0]]
-    OutputTable(output, command, [], force)
-    table = scan_folder(folders[0], pattern, folders[1:], table_folder, reporter)
+    sheets = [Path(join)] if isinstance(join, str | Path) else list(map(Path, join))
+    OutputTable(output, command, sheets, force)
+    table, unused = scan_folder(folders[0], pattern, folders[1:], table_folder)
+    table = table.reset_index(drop=True)
+    for sheet in sheets:
+        table = join_sheet(table, sheet, table_folder, reporter)
+    report_scan(table, unused, reporter)
     # Only the scan can tell which files are its inputs, so the output is checked again.
     found = [table_folder / cell for cell in table.filter(FILE_COLUMNS).to_numpy().ravel()]
-    OutputTable(output, command, found, force).write(table, reporter)
+    OutputTable(output, command, [*sheets, *found], force).write(table, reporter)
     return table
 
 
@@ -167,8 +177,10 @@ def _extracting(
     with pool:
         pool.warm_up("dasuite.features.views")
         from dasuite.corpora.extract import extraction_settings
+        from dasuite.corpora.roles import Request
         from dasuite.corpora.table import CorpusTable
         from dasuite.features.batch import BatchExtractor
 
-        chosen, table = extraction_settings(settings), CorpusTable.read(Path(corpus))
+        chosen = extraction_settings(settings)
+        table = CorpusTable.read(Path(corpus), Request(exact=True))
         yield table, BatchExtractor(chosen, pool, Reporter(quiet))

@@ -223,7 +223,7 @@ def predict(
     model : str or Path
         A folder written by `export`.
     corpus : str or Path
-        A corpus table of features or recordings.
+        A corpus table of features or recordings, a folder of recordings, or one recording.
     output : str or Path, optional
         A table to write: CSV, TSV or Parquet.
     workers : int, optional
@@ -238,20 +238,22 @@ def predict(
     Returns
     -------
     pandas.DataFrame
-        For each clip its ``id``, its ``prediction``, and a ``p_<class>`` for each class.
+        For each clip its ``id``, the table's own keys, its ``prediction``, and a ``p_<class>`` for
+        each class.
     """
     from dasuite.exporting.model import Model
-    from dasuite.exporting.predict import predict_table
+    from dasuite.exporting.predict import open_clips, predict_table
 
     model, corpus, reporter = Path(model), Path(corpus), Reporter(quiet)
-    inputs = recordings_at_risk([corpus], force)
+    loaded = Model.load(model)
+    clips = open_clips(loaded, corpus)
+    inputs = [*recordings_at_risk([corpus], force), *clips.tables[0].recordings.files()]
     file = (
         None if output is None else OutputTable(output, ["predict", model, corpus], inputs, force)
     )
-    loaded = Model.load(model)
     reporter.say(f"{loaded.card.about}\n{loaded.card.notice}")
     with Workers(workers) as pool:
-        answers = predict_table(loaded, corpus, pool, reporter, allow_shift)
+        answers = predict_table(loaded, clips, pool, reporter, allow_shift)
     if file:
         file.write(answers, reporter)
     return answers

@@ -34,6 +34,8 @@ def check_columns(corpus: CorpusTable, names: Sequence[str]) -> None:
             _counts_rows(values[name])
         ):
             leaks.setdefault(name, "numbers the rows")
+        elif _holds_codes(values[name]):
+            leaks.setdefault(name, "gives each row a long code")
     if leaks:
         found = "; ".join(f"column {name!r} {how}" for name, how in list(leaks.items())[:10])
         raise InputError(
@@ -51,6 +53,12 @@ def _fixed_within(values: pd.DataFrame, groups: pd.Series) -> list[str]:
     grouped = values.groupby(keys)
     inside = (grouped.max() - grouped.min()).fillna(0).eq(0).all()
     return list(values.columns[inside & (values.max() > values.min())])
+
+
+def _holds_codes(column: pd.Series) -> bool:
+    """Whether each row has its own number of eight digits or more, all of one length."""
+    smallest, largest = (len(f"{number:.0f}") for number in (column.min(), column.max()))
+    return column.is_unique and column.min() >= 10**7 and smallest == largest
 
 
 def _counts_rows(column: pd.Series) -> bool:

@@ -14,6 +14,7 @@ from dasuite.config.corpus import CorpusSpec, corpus_name, distinct_names
 from dasuite.config.extraction import Extraction
 from dasuite.config.sweep import SweepConfig
 from dasuite.corpora.headers import RenamedTable
+from dasuite.corpora.roles import Request
 from dasuite.corpora.speakers import named_speakers
 from dasuite.corpora.table import CorpusTable
 from dasuite.corpora.views import Features
@@ -22,6 +23,8 @@ from dasuite.features.batch import BatchExtractor
 from dasuite.features.extractor import Recording
 from dasuite.tables.read import MISSING
 from dasuite.text import listing, name_key, nearest_hint
+
+_MOST_GRADES = 5
 
 
 @dataclass(frozen=True)
@@ -42,10 +45,11 @@ class Corpus:
     name: str
 
     @classmethod
-    def open(cls, spec: CorpusSpec, strict: bool = True) -> "Corpus":
-        """Read and check the tables. Unless `strict`, they may lack a column of `columns:`."""
+    def open(cls, spec: CorpusSpec, request: Request | None = None) -> "Corpus":
+        """Read and check the tables."""
+        request = request or Request()
         tables = [
-            CorpusTable.filter(RenamedTable.read(each.table, each.columns, strict), each.where)
+            CorpusTable.filter(RenamedTable.read(each.table, each.columns, request), each.where)
             for each in spec.tables
         ]
         return cls(spec, tables, corpus_name(spec))
@@ -122,6 +126,14 @@ class Corpus:
         if "" in self.labels:
             raise self._label_error(self.labels.index(""), "a source clip needs a label.")
         spelling = _usual_spellings(self.labels)
+        if _is_continuous(self.labels):
+            header = self.tables[0].table.headers.get("label", "label")
+            raise InputError(
+                f"{self.files}, column {header!r}: the label is continuous, with "
+                f"{len(spelling):,} different numbers such as {listing(list(spelling)[:3])}. "
+                "dasuite classifies, and regression is not supported. Cut the numbers into classes "
+                "or, if they are codes, give them names with `labels:`."
+            )
         if len(spelling) < 2:
             raise InputError(
                 f"{self.files}: a source needs two or more classes, but all its clips are "
@@ -154,6 +166,7 @@ class Corpus:
     def require(self, names: Sequence[str], settings: Extraction, remedy: str) -> None:
         """Refuse a corpus that has no way to give each of the named features."""
         present = self.feature_names(settings, _prefixes(names))
+        present += (name for table in self.tables for name in table.implied_zeros(names))
         spellings = spellings_in(present, names)
         if absent := [name for name in names if name not in spellings]:
             hint = nearest_hint(absent[0], set(present) - set(spellings.values()))
@@ -171,7 +184,10 @@ class Corpus:
                 table.feature_names(extractor.settings, _prefixes(names)), names
             )
             frame, reasons = table.features(list(spellings.values()), extractor)
-            frames.append(frame.set_axis(list(spellings), axis=1))
+            frame = frame.set_axis(list(spellings), axis=1)
+            frames.append(
+                frame.reindex(columns=[*frame, *table.implied_zeros(names)], fill_value=0)
+            )
             lacking += reasons
         return Features(pd.concat(frames, ignore_index=True).reindex(columns=names), lacking)
 
@@ -207,9 +223,12 @@ def open_corpora(config: SweepConfig) -> list[tuple[Corpus, Corpus]]:
         In the order of `config.corpus_pairs()`. No recording is opened yet.
     """
 
+    # A stored or exported config of format 1 must give the very study that it gave.
+    request = Request(tuple(config.features), tuple(config.ignore)) if config.format > 1 else None
+
     @cache
     def read(path: Path, columns: str) -> RenamedTable:
-        return RenamedTable.read(path, json.loads(columns))
+        return RenamedTable.read(path, json.loads(columns), request)
 
     @cache
     def select(path: Path, columns: str, where: str) -> CorpusTable:
@@ -225,6 +244,16 @@ def open_corpora(config: SweepConfig) -> list[tuple[Corpus, Corpus]]:
         (corpus(source.model_dump_json()), corpus(target.model_dump_json()))
         for source, target in config.corpus_pairs()
     ]
+
+
+def _is_continuous(labels: Sequence[str]) -> bool:
+    """Whether the labels are measurements. A few grades, such as 0, 0.5 and 1, are classes."""
+    counts = Counter(labels)
+    numbers = pd.to_numeric(pd.Series(list(counts)).str.replace(",", "."), errors="coerce")
+    if numbers.isna().any() or numbers.nunique() <= _MOST_GRADES:
+        return False
+    # Whole numbers may be the codes of many classes, but those would not occur only once.
+    return bool((numbers % 1).any()) or (len(counts) > 10 and min(counts.values()) == 1)
 
 
 def _prefixed(columns: list[pd.Series], prefixes: list[str]) -> list[str]:

@@ -1,9 +1,12 @@
-"""Reading a table whose reserved columns bear the user's names, as `columns:` gives them."""
+"""Reading a table whose reserved columns bear the user's names, given or guessed."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import pandas as pd
+
+from dasuite.corpora.roles import Request, guess_roles, may_have_role
 from dasuite.errors import InputError
 from dasuite.features.cues import cue_of
 from dasuite.features.extractor import TRANSCRIPT
@@ -12,6 +15,7 @@ from dasuite.tables.read import Table, read_table
 from dasuite.text import find_name, name_key, unknown
 
 META = "meta."
+_NO_REQUEST = Request()
 
 
 def reserved_columns() -> tuple[str, ...]:
@@ -23,28 +27,83 @@ def is_meta(column: str) -> bool:
     return column.lower().startswith(META)
 
 
+def _is_free(column: str) -> bool:
+    return column not in reserved_columns() and not is_meta(column)
+
+
 @dataclass(frozen=True)
 class RenamedTable(Table):
-    """A table whose reserved columns have dasuite's names. `headers` maps those to the file's."""
+    """A table whose reserved columns have dasuite's names.
+
+    Attributes
+    ----------
+    headers : dict of str to str
+        The file's name for each column that was renamed.
+    keys : tuple of str
+        The columns that name a row, a person or a file under a name of the user's. Those without
+        a role are metadata.
+    """
 
     headers: Mapping[str, str] = field(default_factory=dict)
+    keys: tuple[str, ...] = ()
 
     @classmethod
-    def read(cls, path: Path, columns: Mapping[str, str], strict: bool = True) -> "RenamedTable":
-        """Read a table. Unless `strict`, it may lack a column that `columns` names."""
+    def read(
+        cls, path: Path, columns: Mapping[str, str], request: Request | None = _NO_REQUEST
+    ) -> "RenamedTable":
+        """Read a table, and rename its columns.
+
+        Parameters
+        ----------
+        path : Path
+        columns : dict of str to str
+            The header of each reserved column. Under an exact request, the table may lack some.
+        request : Request or None
+            What guides the guess at the other columns' roles. With None, nothing is guessed.
+        """
+        strict = not (request and request.exact)
 
         def text_columns(header: list[str]) -> list[str]:
             renamed = _renaming(path, header, columns, strict)
             names = {column: renamed.get(column, column) for column in header}
             if any(name in FILE_COLUMNS for name in names.values()):
                 return header
-            return [c for c, name in names.items() if name in reserved_columns() or is_meta(name)]
+            return [c for c, name in names.items() if not _is_free(name) or may_have_role(name)]
 
         known = (*reserved_columns(), *map(name_key, columns.values()))
         table = read_table(path, known, text_columns)
         renamed = _renaming(path, list(table.cells.columns), columns, strict)
         headers = {name: find_name(old, columns.values()) or old for old, name in renamed.items()}
-        return cls(path, table.cells.rename(columns=renamed), table.decimal, headers)
+        keys = tuple(name for name in headers if name in ("id", "speaker", *FILE_COLUMNS))
+        fields = vars(table) | {"cells": table.cells.rename(columns=renamed)}
+        return cls(**fields, headers=headers, keys=keys)._guessed(request)
+
+    def _guessed(self, request: Request | None) -> "RenamedTable":
+        cells = self.cells
+        if request is None:
+            if "label" not in cells and self.class_column:
+                cells = cells.rename(columns={self.class_column: "label"})
+            return replace(self, cells=cells, nominal=frozenset())
+        if self.row_names is not None and "index" not in cells:
+            cells = pd.concat([self.row_names.rename("index"), cells], axis=1)
+        # A model that was fitted on a nominal column's digits still gets them.
+        nominal = self.nominal.difference(request.features if request.exact else ())
+        table = replace(self, cells=cells, nominal=nominal)
+        roles, keys = guess_roles(table, list(filter(_is_free, cells)), request)
+        renamed = {name: META + name for name in keys if META + name not in cells}
+        renamed |= {name: role for role, name in roles.items()}
+        return replace(
+            table,
+            cells=cells.rename(columns=renamed),
+            nominal=nominal.union(keys),
+            headers={**self.headers, **{new: old for old, new in renamed.items()}},
+            keys=(*self.keys, *(renamed.get(name, name) for name in keys)),
+        )
+
+    def key_columns(self) -> dict[str, pd.Series]:
+        """The keys under the file's names, with the times that tell a file's segments apart."""
+        wanted = (*self.keys, "start", "end") if self.keys else ()
+        return {self.headers.get(n, n): self.text(n) for n in self.cells if n in wanted}
 
     def error(self, row: int, column: str, cause: str) -> InputError:
         return super().error(row, self.headers.get(column, column), cause)

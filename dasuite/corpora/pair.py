@@ -122,6 +122,11 @@ class CorpusPair:
     def corpora(self) -> dict[str, Corpus]:
         return {"source": self.source, "target": self.target}
 
+    @property
+    def columns(self) -> list[str]:
+        """The features of the views resolved so far."""
+        return list(self._columns)
+
     def view(self, name: str, place: Place) -> View:
         """Resolve a view, and note that its features are needed."""
         config = self.config

@@ -23,7 +23,7 @@ from dasuite.text import counted, nearest_hint, unknown
 
 def named_files(path: Path) -> Iterator[Path]:
     """The files that a table names in any column, since `columns:` can make any a file column."""
-    table = RenamedTable.read(path, {})
+    table = RenamedTable.read(path, {}, None)
     for column in table.cells.select_dtypes(exclude="number"):
         cells = table.text(column).drop_duplicates()
         pattern = "." if column in FILE_COLUMNS else r"\.\d?[A-Za-z]\w*$"
@@ -93,6 +93,9 @@ class Recordings:
             )
         return self._inputs(self.extractors[view])
 
+    def files(self) -> Iterator[Path]:
+        return self._files(FILE_COLUMNS)
+
     def check(self) -> None:
         """Refuse a path that does not exist, or a `start` that is not before its `end`."""
         for column in FILE_COLUMNS:
@@ -137,7 +140,7 @@ class Recordings:
         spans = np.tile([0.0, math.inf], (len(self.ids), 1))
         for side, column in enumerate(("start", "end")):
             if column in self.table.cells:
-                given = self.table.numbers([column])[:, 0]
+                given = self.table.seconds(column)
                 spans[:, side] = np.where(np.isnan(given), spans[:, side], given)
         return spans.tolist()
 

@@ -9,17 +9,13 @@ from pathlib import Path
 import pandas as pd
 
 from dasuite.console import Reporter
+from dasuite.corpora.roles import MEDIA_COLUMN, names_people
 from dasuite.errors import InputError
 from dasuite.features.views import FILE_COLUMNS
+from dasuite.tables.encoding import open_text
 from dasuite.text import counted, listing
 
-_ENDINGS = {
-    "video": "3gp avi flv m2ts m4v mkv mov mp4 mpeg mpg mts mxf webm wmv",
-    "audio": "aac aif aiff amr au flac m4a mp3 oga ogg opus sph wav wma",
-    "opensmile": "arff",
-    "transcript": "txt",
-}
-_COLUMN_OF = {f".{end}": column for column, ends in _ENDINGS.items() for end in ends.split()}
+_COLUMN_OF = MEDIA_COLUMN | {".arff": "opensmile", ".txt": "transcript"}
 _PRECEDENCE = ("video", "audio", "openface", "opensmile", "transcript")
 _TOKEN = re.compile(r"(\{[^{}]*\}|\*\*/|[*?{}])")
 _FIELD = re.compile(r"\{([A-Za-z_][A-Za-z0-9_]*)(?::([1-9]\d?))?\}")
@@ -50,22 +46,40 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
 
 
 def scan_folder(
-    folder: Path, pattern: str, also: Sequence[Path], home: Path, reporter: Reporter
-) -> pd.DataFrame:
+    folder: Path, pattern: str, also: Sequence[Path], home: Path
+) -> tuple[pd.DataFrame, list[Path]]:
     """A row for each file that matches, with the files of the same name that go with it.
 
-    Paths are relative to `home`, where the table will stand.
+    Returns the table and the files that are in no row. The table's paths are relative to `home`,
+    and its index is each clip's path inside `folder`.
     """
-    matcher = compile_pattern(pattern)
     files = {file: _column(file) for root in (folder, *also) for file in _walk(root)}
+    return _table(files, folder, pattern, home)
+
+
+def scan_recording(recording: Path) -> pd.DataFrame:
+    """The one row of a recording, with the files of the same name beside it."""
+    if not recording.is_file():
+        raise InputError(f"{recording}: no such file.")
+    beside = (file for file in recording.parent.iterdir() if file.stem == recording.stem)
+    files = {file: _column(file) for file in beside if file.is_file()}
+    files = {
+        f: kind for f, kind in files.items() if f == recording or kind not in ("audio", "video")
+    }
+    return _table(files, recording.parent, "*", recording.parent)[0]
+
+
+def _table(
+    files: dict[Path, str | None], folder: Path, pattern: str, home: Path
+) -> tuple[pd.DataFrame, list[Path]]:
+    matcher = compile_pattern(pattern)
     inside = {f: f.relative_to(folder).as_posix() for f in files if f.is_relative_to(folder)}
     matches = {file: matcher.fullmatch(name) for file, name in inside.items() if files[file]}
     matched = {file: match.groupdict() for file, match in matches.items() if match}
     if not matched:
-        examples = listing((name for file, name in inside.items() if files[file]), 3) or "none"
-        raise InputError(
-            f"{folder}: no recording matches {pattern!r}. Recordings there: {examples}."
-        )
+        examples = listing((name for file, name in inside.items() if files[file]), 3)
+        cause = f"no recording matches {pattern!r}. Recordings there: {examples}"
+        raise InputError(f"{folder}: {cause if matches else 'holds no recordings'}.")
     # A loose pattern also matches a clip's other files, which must not become clips too.
     leading = min((files[file] or "" for file in matched), key=_PRECEDENCE.index)
     stems = {file.stem.lower() for file in matched if files[file] == leading}
@@ -83,14 +97,11 @@ def scan_folder(
             is_text = column == "transcript"
             row[column] = _text(file) if is_text else Path(os.path.relpath(file, home)).as_posix()
         rows.append(row)
-    table = pd.DataFrame(rows).fillna("")
+    table = pd.DataFrame(rows, [inside[clip] for clip in clips]).fillna("")
     if table["id"].duplicated().any():
-        table["id"] = [inside[clip] for clip in clips]
+        table["id"] = table.index
     used = {file for by_column in paired.values() for file in by_column.values()}
-    _say_what_is_left(
-        table, [f for f, column in files.items() if column and f not in used], reporter
-    )
-    return table
+    return table, [file for file, column in files.items() if column and file not in used]
 
 
 def _walk(root: Path) -> Iterator[Path]:
@@ -109,7 +120,7 @@ def _column(file: Path) -> str | None:
         header = content.read(400).lower()
     if b"timestamp" in header and b"success" in header:
         return "openface"
-    return "opensmile" if b"frametime" in header or b"_sma" in header else None
+    return "opensmile" if re.search(b"frametime|_sma|@relation", header) else None
 
 
 def _pair(clips: Sequence[Path], files: dict[Path, str]) -> dict[Path, dict[str, Path]]:
@@ -133,15 +144,14 @@ def _pair(clips: Sequence[Path], files: dict[Path, str]) -> dict[Path, dict[str,
 
 
 def _text(file: Path) -> str:
-    try:
-        return " ".join(file.read_text(encoding="utf-8-sig").split())
-    except UnicodeDecodeError as error:
-        raise InputError(f"{file}: not UTF-8 text. Save this transcript as UTF-8.") from error
+    with open_text(file) as text:
+        return " ".join(text.read().split())
 
 
-def _say_what_is_left(table: pd.DataFrame, unused: Sequence[Path], reporter: Reporter) -> None:
+def report_scan(table: pd.DataFrame, unused: Sequence[Path], reporter: Reporter) -> None:
+    """Say what the table holds, and what it lacks."""
     if "label" in table:
-        counts = table["label"].value_counts().sort_index()
+        counts = table["label"].replace("", "none").value_counts().sort_index()
         reporter.say(f"Labels: {listing(f'{label} ({n})' for label, n in counts.items())}.")
     for column in table.columns.intersection([*FILE_COLUMNS, "transcript"]):
         if len(without := table["id"][table[column] == ""]):
@@ -153,8 +163,8 @@ def _say_what_is_left(table: pd.DataFrame, unused: Sequence[Path], reporter: Rep
             f"{counted(len(unused), 'file')} matched neither the pattern nor one clip's name: "
             f"{listing(unused, 5)}."
         )
-    if "speaker" not in table:
+    if not any(map(names_people, table)):
         reporter.say(
-            "The pattern has no {speaker}. Add a `speaker` column if anyone is in several clips, "
-            "or a model can score well by recognising them."
+            "The pattern has no {speaker}. Add a `speaker` column, or --join a sheet that has one, "
+            "if anyone is in several clips. Otherwise a model can score well by recognising them."
         )

@@ -13,10 +13,12 @@ from dasuite.config.extraction import Extraction
 from dasuite.config.sweep import portable
 from dasuite.corpora.headers import META, RenamedTable, is_meta, reserved_columns
 from dasuite.corpora.recordings import Recordings
+from dasuite.corpora.roles import Request
 from dasuite.errors import InputError
 from dasuite.features import cues
 from dasuite.features.batch import BatchExtractor
 from dasuite.features.views import EXTRACTORS, FILE_COLUMNS, part_of
+from dasuite.tables.arrays import SPARSE_PREFIX
 from dasuite.tables.read import MISSING
 from dasuite.text import listing, name_key, nearest_hint
 
@@ -49,8 +51,8 @@ class CorpusTable:
     _extracted: dict[tuple[str, ...], Extracted] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, path: Path) -> "CorpusTable":
-        return cls.filter(RenamedTable.read(path, {}), {})
+    def read(cls, path: Path, request: Request | None = None) -> "CorpusTable":
+        return cls.filter(RenamedTable.read(path, {}, request or Request()), {})
 
     @classmethod
     def filter(cls, whole: RenamedTable, where: Mapping[str, Sequence[str]]) -> "CorpusTable":
@@ -147,6 +149,12 @@ class CorpusTable:
         """The ready features, or those that recordings give by default and for `views`."""
         absent = set(views) - set(map(part_of, self.ready_features)) if views else set()
         return self.ready_features + self.recordings.feature_names(settings, absent)
+
+    def implied_zeros(self, names: Sequence[str]) -> list[str]:
+        """Those of `names` that an svmlight file leaves out because they are zero in every row."""
+        if not self.whole.is_sparse:
+            return []
+        return [n for n in names if n.startswith(SPARSE_PREFIX) and n not in self.whole.cells]
 
     def features(self, names: list[str], extractor: BatchExtractor) -> Extracted:
         """Read the named features where they are columns, and extract the others."""

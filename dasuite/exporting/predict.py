@@ -1,4 +1,4 @@
-"""An exported model's predictions for a corpus table."""
+"""An exported model's predictions for a corpus table, a folder or a recording."""
 
 from pathlib import Path
 
@@ -9,7 +9,11 @@ from sklearn.preprocessing import StandardScaler
 from dasuite.config.corpus import CorpusSpec
 from dasuite.console import Reporter
 from dasuite.corpora.corpus import Corpus
+from dasuite.corpora.headers import META, RenamedTable
+from dasuite.corpora.roles import MEDIA_COLUMN, Request
+from dasuite.corpora.scan import scan_folder, scan_recording
 from dasuite.corpora.settings import require_extraction
+from dasuite.corpora.table import CorpusTable
 from dasuite.corpora.trackers import with_tracker_of
 from dasuite.errors import InputError
 from dasuite.exporting.model import TARGET_SCALING, Model
@@ -22,11 +26,27 @@ _FAR = 0.5  # in the target's standard deviations
 _DECISIVE = 0.05  # the share of the answers that far columns may change
 
 
+def open_clips(model: Model, path: Path) -> Corpus:
+    """Read a table, or make one of a folder's recordings or of a single one."""
+    spec = CorpusSpec(table=[path], columns=model.card.target_columns)
+    if path.is_dir():
+        cells, _ = scan_folder(path.resolve(), "*", (), path.resolve())
+    elif path.suffix.lower() in MEDIA_COLUMN:
+        cells = scan_recording(path)
+    else:
+        return Corpus.open(spec, Request(tuple(model.columns), exact=True))
+    cells = cells.reset_index(names=META + "file")
+    # Paths are read from the table's folder, so a folder's table stands inside it.
+    place = path / "*" if path.is_dir() else path
+    table = RenamedTable(place, cells, headers={META + "file": "file"}, keys=(META + "file",))
+    return Corpus(spec, [CorpusTable.filter(table, {})], path.name)
+
+
 def predict_table(
-    model: Model, path: Path, workers: Workers, reporter: Reporter, allow_shift: bool
+    model: Model, corpus: Corpus, workers: Workers, reporter: Reporter, allow_shift: bool
 ) -> pd.DataFrame:
     """A row for every clip. One that lacks the model's features has blanks, and is named."""
-    corpus = Corpus.open(CorpusSpec(table=[path], columns=model.card.target_columns), strict=False)
+    path = corpus.files
     settings = with_tracker_of(model.columns, corpus, model.card.extraction)
     require_extraction(corpus, model.columns, settings)
     remedy = f"The model was fitted on the view {'+'.join(model.card.view)!r}."
@@ -72,7 +92,9 @@ def predict_table(
             f"These clips lie far from {model.card.target}, the target that the model was adapted "
             "to, so its answers may mean little. Sweep with this table as the target instead."
         )
-    return pd.DataFrame({"id": corpus.ids}).join(answers)
+    keys = corpus.tables[0].table.key_columns()
+    own = {name: list(cells) for name, cells in keys.items() if name not in ("id", *answers)}
+    return pd.DataFrame({"id": corpus.ids, **own}).join(answers)
 
 
 def _describe(columns: pd.DataFrame, mean: np.ndarray, deviation: np.ndarray) -> str:

@@ -12,6 +12,7 @@ from dasuite.config.sweep import SweepConfig, project_path
 from dasuite.console import Reporter
 from dasuite.corpora.corpus import open_corpora
 from dasuite.corpora.pair import CorpusPair
+from dasuite.corpora.usage import usage_lines
 from dasuite.corpora.views import View
 from dasuite.errors import InputError
 from dasuite.evaluation.predictions import GroundTruth
@@ -44,6 +45,8 @@ def plan_sweep(config: SweepConfig, workers: Workers, reporter: Reporter) -> lis
     config = check_config(config)
     entries = expand_studies(config)
     pending = [(pair, _check_pair(pair, entries)) for pair in _open_pairs(config, entries)]
+    for line in usage_lines(pair for pair, _ in pending):
+        reporter.say(line)
     extractor, plans = BatchExtractor(config.extraction, workers, reporter), []
     while pending:
         # A pair is let go once it is planned, so that only one is in memory at a time.

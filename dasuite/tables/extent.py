@@ -24,15 +24,19 @@ class Block(NamedTuple):
     characters: int = 0
     sheet: int = 0
     merged: bool = False
+    uncomputed: bool = False
 
 
-def xlsx_blocks(archive: ZipFile) -> Iterator[Block]:
-    """Yield the outermost and the shared-text cells of the first sheet, the only one loaded."""
+def xlsx_blocks(archive: ZipFile, sheet: int) -> Iterator[Block]:
+    """Yield the outermost cells of the one sheet that is loaded, its shared texts and formulas."""
     sheets = [_attributes(sheet)["id"] for sheet in _elements(archive, "workbook.xml", "sheet")]
     links = _elements(archive, "workbook.xml.rels", "Relationship")
-    part = {link.get("Id"): link.attrib["Target"] for link in links}[sheets[0]]
+    part = {link.get("Id"): link.attrib["Target"] for link in links}[sheets[sheet]]
     strings = _elements(archive, "sharedStrings.xml", "si")
     lengths = [len("".join(string.itertext())) for string in strings]
+    # XlsxWriter stores 0 for every formula, and asks the spreadsheet to compute them on loading.
+    settings = _elements(archive, "workbook.xml", "calcPr")
+    is_stale = any(each.get("fullCalcOnLoad") in ("1", "true") for each in settings)
     number = height = width = 0
     for row in _elements(archive, part.lstrip("./"), "row"):
         number, right = int(row.get("r", number + 1)), 0
@@ -43,11 +47,15 @@ def xlsx_blocks(archive: ZipFile) -> Iterator[Block]:
             right = _column_number(letters) or right + 1
             if len(cell):
                 bottom = int(address[len(letters) :] or number)
+                if _local_name(cell[0].tag) == "f":
+                    value = cell.findtext("{*}v") or cell.get("t") in ("str", "inlineStr")
+                    if not value or (is_stale and value == "0"):
+                        yield Block(bottom - 1, right - 1, bottom, right, 0, sheet, uncomputed=True)
                 shared = cell[-1].text if cell.get("t") == "s" else None
                 if shared or bottom > height or right > width:
                     height, width = max(height, bottom), max(width, right)
                     characters = lengths[int(shared)] if shared else 0
-                    yield Block(bottom - 1, right - 1, bottom, right, characters)
+                    yield Block(bottom - 1, right - 1, bottom, right, characters, sheet)
 
 
 def xls_blocks(content: bytes) -> Iterator[Block]:
@@ -74,6 +82,8 @@ def ods_blocks(archive: ZipFile) -> Iterator[Block]:
                 text = "".join([*cell.itertext(), attributes.get("string-value", "")])
                 characters = spaces + len(text) + len(attributes.get("formula", ""))
                 yield Block(top, left, bottom, right, characters, sheet)
+            if "formula" in attributes and "value-type" not in attributes and not len(cell):
+                yield Block(top, left, bottom, right, 0, sheet, uncomputed=True)
             rows, columns = (_count(cell, f"number-{way}-spanned") for way in ("rows", "columns"))
             if rows * columns > 1:
                 yield Block(top, left, bottom + rows - 1, left + columns, 0, sheet, merged=True)

@@ -59,13 +59,23 @@ def _find_header(rows: list[list[str]], known: Collection[str]) -> _Fit | None:
         return None
     # A title fills a cell or two of its row, and a header about as many as the data do.
     median = sorted(count for count in filled if count)[sum(map(bool, filled)) // 2]
-    wide = [index for index, count in enumerate(filled) if count > median / 2]
+    wide = [
+        index
+        for index, (row, count) in enumerate(zip(rows, filled, strict=True))
+        if count > median / 2 or _heads_an_index(row, count, median)
+    ]
     named = next((i for i in wide if any(name_key(cell) in known for cell in rows[i])), None)
     index = wide[0] if named is None else named
     width = len(rows[index])
     below = [len(row) for row in rows[index + 1 :] if any(row)]
     fits = width > 1 and below.count(width) >= 0.8 * len(below)
     return _Fit(named is not None, fits, -index, width)
+
+
+def _heads_an_index(row: list[str], filled: int, width: int) -> bool:
+    """Whether a row is blank only in its first cell or two, as above an index that pandas saved."""
+    blanks = width - filled
+    return filled > 0 and blanks <= 2 and sum(bool(c.strip()) for c in row[blanks:width]) == filled
 
 
 def _decimal_mark(rows: list[list[str]], separator: str) -> str:

@@ -1,4 +1,4 @@
-"""Reading a CSV, TSV, Excel, ARFF or Parquet file, with row numbers for error messages."""
+"""Reading a table of any format, with row numbers for error messages."""
 
 import io
 import itertools
@@ -6,7 +6,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TextIO
 
@@ -14,17 +14,19 @@ import numpy as np
 import pandas as pd
 
 from dasuite.errors import InputError
-from dasuite.tables.arff import arff_as_tsv
-from dasuite.tables.layout import SAMPLE_LINES, find_layout
+from dasuite.tables.arff import read_arff
+from dasuite.tables.arrays import read_arrays
+from dasuite.tables.encoding import open_text
+from dasuite.tables.formats import format_of
+from dasuite.tables.layout import SAMPLE_LINES, Layout, find_layout
+from dasuite.tables.limits import MAX_BYTES, check_size
 from dasuite.tables.workbook import workbook_as_tsv
 from dasuite.tables.write import unguard
 from dasuite.text import name_key
 
-MAX_BYTES, MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 4 * 2**30, 5_000_000, 100_000, 500_000_000
 _LONGEST_LINE = 2**23
 MISSING = ("", "NA", "NaN", "nan")  # Spreadsheets, R, MATLAB and NumPy write a gap like this.
 
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _SAVED_INDEX = re.compile(r"Unnamed: \d+(\.\d+)?|__index_level_\d+__")
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _MEANT_AS_NUMBER = (
@@ -37,11 +39,31 @@ Columns = Callable[[list[str]], Collection[str]]
 
 @dataclass(frozen=True)
 class Table:
-    """A file's cells, indexed by the row numbers that a spreadsheet would show."""
+    """A file's cells.
+
+    Attributes
+    ----------
+    path : Path
+    cells : DataFrame
+        It is indexed by the row numbers that a spreadsheet would show.
+    decimal : str
+    nominal : frozenset of str
+        The columns that the file declares to hold no quantities, even if they hold digits.
+    class_column : str or None
+        The column that the file's format marks as the class.
+    row_names : Series or None
+        The nameless index that pandas or R saved, unless it holds only numbers.
+    is_sparse : bool
+        Whether the format leaves out the columns that are zero in every row.
+    """
 
     path: Path
     cells: pd.DataFrame
     decimal: str = "."
+    nominal: frozenset[str] = frozenset()
+    class_column: str | None = None
+    row_names: pd.Series | None = None
+    is_sparse: bool = False
 
     def error(self, row: int, column: str, cause: str) -> InputError:
         return InputError(f"{self.path}, row {row}, column {column!r}: {cause}")
@@ -61,7 +83,7 @@ class Table:
             filled = text[~text.isin(MISSING)]
             return bool(filled.str.fullmatch(_MEANT_AS_NUMBER).sum() >= len(filled) / 2)
 
-        kinds = self.cells.dtypes.items()
+        kinds = self.cells.dtypes.drop(list(self.nominal), errors="ignore").items()
         return [name for name, dtype in kinds if dtype.kind in "iuf" or mostly_numbers(name)]
 
     def numbers(self, columns: list[str]) -> np.ndarray:
@@ -76,6 +98,19 @@ class Table:
             cause = f"{values[row, index]} is infinite or too large. Leave a missing value blank."
             raise self.error(self.cells.index[row], columns[index], cause)
         return values
+
+    def seconds(self, column: str) -> np.ndarray:
+        """Return times given as numbers, or as pandas and audformat write them. A gap is NaN."""
+        text = self.text(column).replace("NaT", "")
+        with_unit = text.str.contains(r"\d:\d|\d ?(?:[mun]?s|sec|min|h|days?)\b", case=False)
+        times = pd.to_timedelta(text[with_unit].str.replace(",", "."), errors="coerce")
+        for row in times.index[times.isna()]:
+            cause = f"{text[row]!r} is not a time. Write seconds, or hours:minutes:seconds."
+            raise self.error(row, column, cause)
+        plain = replace(self, cells=text.mask(with_unit, "").to_frame(column))
+        numbers = (self if self.cells[column].dtype.kind in "iuf" else plain).numbers([column])
+        spans = (times / pd.Timedelta(seconds=1)).reindex(text.index)
+        return np.where(with_unit, spans, numbers[:, 0])
 
     def _parse(self, column: str) -> pd.Series:
         typed = self.text(column)
@@ -104,16 +139,9 @@ def read_table(
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path}: larger than the limit of {MAX_BYTES // 2**30} GB a table.")
-        if path.suffix.lower() in (".parquet", ".pq"):
-            table = _read_parquet(path, known)
-        else:
-            with _open_text(path, known) as file:
-                table = _read_delimited(path, file, known, as_text, only)
+        table = _read(path, known, as_text, only)
     except UnicodeDecodeError as error:
-        raise InputError(
-            f"{path}: not UTF-8 text (byte {error.object[error.start]:#x}). "
-            "Save it as 'CSV UTF-8' or as an Excel workbook."
-        ) from error
+        raise InputError(f"{path}: its text is damaged ({error}).") from error
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}.") from error
     if table.cells.empty:
@@ -121,12 +149,18 @@ def read_table(
     return table
 
 
-def _open_text(path: Path, known: Collection[str]) -> TextIO:
-    if path.suffix.lower() == ".arff":
-        return io.StringIO(arff_as_tsv(path))
-    if path.suffix.lower() in _WORKBOOKS:
-        return io.StringIO(workbook_as_tsv(path, known))
-    return path.open(encoding="utf-8-sig")
+def _read(path: Path, known: Collection[str], as_text: Columns, only: Columns | None) -> Table:
+    kind = format_of(path)
+    if kind == "ARFF":
+        return _read_arff(path, known, as_text, only)
+    if kind == "Parquet":
+        return _from_frame(path, _read_parquet(path), known)
+    if kind not in ("workbook", "delimited"):
+        table = _from_frame(path, read_arrays(path, kind, known), known)
+        return replace(table, is_sparse=kind == "svmlight")
+    text = io.StringIO(workbook_as_tsv(path, known)) if kind == "workbook" else open_text(path)
+    with text as file:
+        return _read_delimited(path, file, _layout(path, file, known), known, as_text, only)
 
 
 def _names(path: Path, header: list[str], known: Collection[str]) -> list[str]:
@@ -142,42 +176,71 @@ def _names(path: Path, header: list[str], known: Collection[str]) -> list[str]:
     return names
 
 
-def _check_size(path: Path, rows: int, columns: int) -> None:
-    if columns > MAX_COLUMNS or rows > MAX_ROWS or rows * columns > MAX_CELLS:
-        raise InputError(
-            f"{path}: exceeds the limit of {MAX_ROWS:,} rows, {MAX_COLUMNS:,} columns or "
-            f"{MAX_CELLS:,} cells."
-        )
+def _read_arff(path: Path, known: Collection[str], as_text: Columns, only: Columns | None) -> Table:
+    arff = read_arff(path)
+    names = _names(path, arff.names, known)
+    nominal = frozenset(itertools.compress(names, arff.nominal))
+    layout = Layout(",", arff.header_lines - 1, arff.names, ".")
+    table = _read_delimited(
+        path,
+        io.StringIO(arff.csv),
+        layout,
+        known,
+        lambda header: {*as_text(header), *nominal},
+        only,
+    )
+    label = None if arff.label is None else names[arff.label]
+    return replace(table, nominal=nominal, class_column=label)
 
 
-def _read_parquet(path: Path, known: Collection[str]) -> Table:
+def _read_parquet(path: Path) -> pd.DataFrame:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
     try:
         metadata = pq.read_metadata(path)
-        _check_size(path, metadata.num_rows, metadata.num_columns)
-        cells = pq.read_table(path).to_pandas(ignore_metadata=True)
-    except pa.ArrowException as error:
+        check_size(path, metadata.num_rows, metadata.num_columns)
+        table = pq.read_table(path)
+        cells = table.to_pandas(ignore_metadata=True)
+        # pandas stores an index of evenly spaced numbers only as a note of its range.
+        for index in (table.schema.pandas_metadata or {}).get("index_columns", ()):
+            if isinstance(index, dict) and index["name"] not in (None, *cells):
+                numbers = range(index["start"], index["stop"], index["step"])
+                if len(numbers) == len(cells):
+                    cells.insert(0, str(index["name"]), numbers)
+    except (pa.ArrowException, ValueError, KeyError) as error:
         raise InputError(f"{path}: not a readable Parquet file ({error}).") from error
+    return cells
+
+
+def _from_frame(path: Path, cells: pd.DataFrame, known: Collection[str]) -> Table:
     cells.columns = _names(path, [name.strip() for name in cells.columns], known)
     cells.index += 1
-    return Table(path, cells[[name for name in cells if not _SAVED_INDEX.fullmatch(name)]])
+    return _without_index(Table(path, cells))
 
 
-def _read_delimited(
-    path: Path, file: TextIO, known: Collection[str], as_text: Columns, only: Columns | None
-) -> Table:
+def _layout(path: Path, file: TextIO, known: Collection[str]) -> Layout:
     lines = list(itertools.islice(iter(lambda: file.readline(_LONGEST_LINE), ""), SAMPLE_LINES))
     if _LONGEST_LINE in map(len, lines):
         raise InputError(f"{path}: has a line beyond the limit of {_LONGEST_LINE:,} characters.")
     layout = find_layout(lines, known)
     if layout is None:
         raise InputError(f"{path}: is empty, or has no header in its first {SAMPLE_LINES} lines.")
-    _check_size(path, 1, len(layout.header))
+    return layout
+
+
+def _read_delimited(
+    path: Path,
+    file: TextIO,
+    layout: Layout,
+    known: Collection[str],
+    as_text: Columns,
+    only: Columns | None,
+) -> Table:
+    check_size(path, 1, len(layout.header))
     file.seek(0)
     rows = sum(chunk.count("\n") for chunk in iter(lambda: file.read(2**20), ""))
-    _check_size(path, rows, len(layout.header))
+    check_size(path, rows, len(layout.header))
     # An extra column catches the rows that are longer than the header.
     names = _names(path, layout.header if only else [*layout.header, ""], known)
     text_columns = set(as_text(names))
@@ -207,11 +270,12 @@ def _read_delimited(
         ) from error
     cells = cells.copy()  # This joins pandas' blocks, which halves the cost of what follows.
     cells.index += layout.rows_above + 2
-    return Table(path, _without_padding(path, cells, layout.separator), layout.decimal)
+    cells = _without_padding(path, cells, layout.separator)
+    return _without_index(Table(path, cells, layout.decimal))
 
 
 def _without_padding(path: Path, cells: pd.DataFrame, separator: str) -> pd.DataFrame:
-    """Drop empty rows, empty nameless columns and a saved index, which stands before the rest."""
+    """Drop empty rows. Only a saved index, which stands before the rest, may have no name."""
     filled = cells.notna().to_numpy()
     nameless = [bool(_SAVED_INDEX.fullmatch(name)) for name in cells]
     first_named = nameless.index(False) if False in nameless else len(nameless)
@@ -223,4 +287,12 @@ def _without_padding(path: Path, cells: pd.DataFrame, separator: str) -> pd.Data
                 f"but no name. Name it, or put quotes round a cell that holds {separator!r}."
             )
     named = ~np.array(nameless, dtype=bool)
-    return cells.iloc[filled[:, named].any(axis=1), named]
+    return cells.iloc[filled[:, named].any(axis=1)]
+
+
+def _without_index(table: Table) -> Table:
+    """Drop the nameless columns, and keep the first that holds words as the rows' names."""
+    nameless = list(filter(_SAVED_INDEX.fullmatch, table.cells))
+    numeric = replace(table, cells=table.cells[nameless]).numeric_columns()
+    names = next((table.text(name) for name in nameless if name not in numeric), None)
+    return replace(table, cells=table.cells.drop(columns=nameless), row_names=names)

@@ -1,4 +1,4 @@
-"""The first sheet of an Excel or OpenDocument workbook, as the person who made it sees it."""
+"""The first visible sheet of an Excel or OpenDocument workbook, as its maker sees it."""
 
 import csv
 import io
@@ -11,11 +11,12 @@ from typing import Any
 from xml.etree.ElementTree import ParseError
 
 import numpy as np
-from python_calamine import CalamineError, load_workbook
+from python_calamine import CalamineError, SheetTypeEnum, SheetVisibleEnum, load_workbook
 
 from dasuite.errors import InputError
 from dasuite.tables.extent import Block, cell_name, ods_blocks, xls_blocks, xlsx_blocks
 from dasuite.tables.layout import SAMPLE_LINES, find_layout
+from dasuite.tables.limits import memory_allowed
 
 _MOST_UNPACKED_BYTES = 2**30
 _BYTES_A_CELL = 32  # Calamine takes this much even for an empty cell.
@@ -42,18 +43,30 @@ def _tsv(rows: Iterable[Iterable[str]]) -> str:
 
 def _first_sheet(path: Path) -> tuple[np.ndarray, list[Block]]:
     """Return its cells as text, up to the last filled row and column, and its merged ranges."""
-    merged, is_ods = [], False
-    if zipfile.is_zipfile(path):
+    marked, is_ods, is_zip = [], False, zipfile.is_zipfile(path)
+    if is_zip:
         with zipfile.ZipFile(path) as archive:
             if sum(part.file_size for part in archive.infolist()) > _MOST_UNPACKED_BYTES:
                 raise InputError(f"{path}: unpacks to over 1 GB, the limit. Save it as CSV.")
-            is_ods = "content.xml" in archive.namelist()
-            merged = _measure(path, ods_blocks(archive) if is_ods else xlsx_blocks(archive))
+            if is_ods := "content.xml" in archive.namelist():
+                marked = _measure(path, ods_blocks(archive))
     else:
         _measure(path, xls_blocks(path.read_bytes()))
     # Given an open file, calamine tells the format by its content and not by its ending.
     with path.open("rb") as file:
-        sheet = load_workbook(file).get_sheet_by_index(0, load_merged_cells=not is_ods)
+        book = load_workbook(file)
+    shown = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
+    number = next((n for n, s in enumerate(book.sheets_metadata) if (s.typ, s.visible) == shown), 0)
+    if is_zip and not is_ods:
+        with zipfile.ZipFile(path) as archive:
+            marked = _measure(path, xlsx_blocks(archive, number))
+    merged = [block for block in marked if block.sheet == number]
+    for block in (block for block in merged if block.uncomputed):
+        raise InputError(
+            f"{path}, cell {cell_name(block.bottom, block.right)}: holds a formula whose value was "
+            "never computed. Open the workbook in a spreadsheet, recalculate it and save it."
+        )
+    sheet = book.get_sheet_by_index(number, load_merged_cells=not is_ods)
     if not is_ods:
         corners = sheet.merged_cell_ranges
         merged = [Block(*first, last[0] + 1, last[1] + 1) for first, last in corners]
@@ -74,15 +87,15 @@ def _as_text(value: Any) -> str:
 def _measure(path: Path, blocks: Iterable[Block]) -> list[Block]:
     """Refuse cells that need far more memory than the file's size explains.
 
-    Returns the merged ranges of the first sheet, which calamine does not report for ODS.
+    Returns what calamine does not report: uncomputed formulas, and the merged ranges of ODS.
     """
-    most_bytes = 2**27 + 200 * path.stat().st_size
+    most_bytes = memory_allowed(path)
     lowest: dict[int, Block] = {}
     rightmost: dict[int, Block] = {}
-    merged, characters = [], 0
+    marked, characters = [], 0
     for block in blocks:
-        if block.merged:
-            merged.append(block)
+        if block.merged or block.uncomputed:
+            marked.append(block)
             continue
         if block.bottom >= lowest.get(block.sheet, block).bottom:
             lowest[block.sheet] = block
@@ -96,7 +109,7 @@ def _measure(path: Path, blocks: Iterable[Block]) -> list[Block]:
         sheet = max(areas, key=areas.__getitem__)
         cause = f"far from the other cells, which stretches the sheet to {areas[sheet]:,} cells"
         raise _too_large(path, [lowest[sheet], rightmost[sheet]], cause)
-    return [block for block in merged if block.sheet == 0]
+    return marked
 
 
 def _too_large(path: Path, blocks: list[Block], cause: str) -> InputError:
