@@ -180,6 +180,8 @@ def export(
         Path | None, typer.Option("--output", "-o", help="The config to write.")
     ] = None,
     study: Annotated[str | None, typer.Option(help="A study's name or number.")] = None,
+    source: Annotated[str | None, typer.Option(help="With several pairs, a source.")] = None,
+    target: Annotated[str | None, typer.Option(help="With several pairs, a target.")] = None,
     model: Annotated[Path | None, typer.Option(help="A folder for the fitted model.")] = None,
     optuna: Annotated[
         Path | None, typer.Option(help="A file of the studies, for optuna-dashboard.")
@@ -187,11 +189,19 @@ def export(
     select: Select = None,
     force: Force = False,
 ) -> None:
-    """Write the best config and, if asked, its fitted model."""
+    """Write the recommended model's config and, if asked, the fitted model."""
     if not (output or model or optuna):
         raise InputError("Name what to write: -o best.yaml, --model DIR or --optuna FILE.")
     dasuite.export(
-        name, output, study=study, model=model, optuna=optuna, select=select, force=force
+        name,
+        output,
+        study=study,
+        source=source,
+        target=target,
+        model=model,
+        optuna=optuna,
+        select=select,
+        force=force,
     )
 
 

@@ -6,9 +6,7 @@ from dasuite.parameters import Params
 from dasuite.records import Pick, Study
 
 # What MLflow's parameters and the tables of results say of a study or a trial itself.
-_TAKEN = (
-    "study method view source target seed select trials failed planned pick error run_id"
-)
+_TAKEN = "study method view source target seed select trials failed planned pick error run_id"
 
 
 def column_name(parameter: str) -> str:
@@ -31,7 +29,7 @@ def params_text(study: Study, params: Params) -> str:
 
 
 def trial_name(study: Study, params: Params) -> str:
-    return f"{study.method} {study.view} {params_text(study, params)}".strip()
+    return f"{study.label} {study.view} {params_text(study, params)}".strip()
 
 
 def pick_text(study: Study, pick: Pick) -> str:

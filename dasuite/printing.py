@@ -1,10 +1,12 @@
 """Results as text for a terminal or a log."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from dasuite.evaluation.assessment import SHARE_TITLES
+from dasuite.results.answer import answers
 from dasuite.text import listing
 
 if TYPE_CHECKING:
@@ -32,11 +34,13 @@ def result_lines(sweep: "SweepResult") -> str:
     rows: list[list[Any]] = [["", "study", "trials", "pick", *shown]]
     for number, row in enumerate(table.to_dict("records"), 1):
         trials = f"{row['trials']}" + (f" (+{row['failed']} failed)" if row["failed"] else "")
+        marked = f"{number}{'*' * row['recommended']}"
         rows.append(
-            [number, row["study"], trials, row.get("pick"), *(row[f"{p}/uar"] for p in shown)]
+            [marked, row["study"], trials, row.get("pick"), *(row[f"{p}/uar"] for p in shown)]
         )
     rules = listing(table["select"].unique())
-    parts = [f"{sweep.name}: each study's pick by {rules}, and its UAR", aligned(rows)]
+    title = f"{sweep.name}: each study's pick by {rules}, and its UAR (* recommended)"
+    parts = [*answer_lines(sweep), title, aligned(rows)]
     if sweep.unfinished:
         parts.insert(0, f"This sweep is {sweep.unfinished}. Run it again to go on.")
     parts += sweep.damaged
@@ -56,6 +60,13 @@ def result_lines(sweep: "SweepResult") -> str:
         names = listing(f"{run.info.run_name} ({run.info.run_id[:8]})" for run in sweep.earlier)
         parts.append(f"Kept from earlier launches, with other data or settings: {names}.")
     return "\n\n".join(filter(None, parts))
+
+
+def answer_lines(sweep: "SweepResult") -> Iterator[str]:
+    for answer in answers(sweep):
+        lines = [f"Recommended for {answer.pair}: {answer.model}", answer.quality]
+        lines += [f"Estimated shares in the target: {answer.shares}."]
+        yield "\n".join([*lines, f"To export it: {answer.command}"])
 
 
 def _tests(table: pd.DataFrame) -> str:
@@ -84,13 +95,13 @@ def _repeats(sweep: "SweepResult") -> str:
 
 
 def _shares(sweep: "SweepResult") -> str:
-    rows: list[list[Any]] = [["", "source labels", "target, predicted", "baseline, predicted"]]
+    rows: list[list[Any]] = [["", *SHARE_TITLES.values()]]
     orders = {tuple(result.study.classes) for result in sweep.results}
     for number, result in enumerate(sweep.results, 1):
         if pick := sweep.pick(result):
             cells = [
-                " ".join(f"{100 * s:2.0f}" for s in shares[:12])
-                for shares in pick.assessment.shares.values()
+                " ".join(f"{100 * s:2.0f}" for s in pick.assessment.shares[part][:12])
+                for part in SHARE_TITLES
             ]
             rows.append([number, *cells])
     classes = "; ".join(listing(order) for order in sorted(orders))

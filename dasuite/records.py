@@ -82,6 +82,11 @@ class Study(Record):
     sweep_file: str | None
 
     @property
+    def label(self) -> str:
+        """What stands for its method in names: the `name:` of its entry, if that has one."""
+        return self.config["studies"][0].get("name") or self.method
+
+    @property
     def view(self) -> str:
         return "+".join(self.views)
 
@@ -121,6 +126,7 @@ class Assessment(BaseModel):
     intervals: dict[str, tuple[float, float]] = {}
     p_values: dict[str, float] = {}
     commonest: float | None = None
+    adapts: bool = True  # Whether any probability differs from the baseline's.
     notices: list[str] = []
 
 

@@ -1,6 +1,5 @@
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -104,9 +103,7 @@ def test_a_model_predicts_from_recordings_as_from_features():
     result = dasuite.sweep(config | {"extraction": {"face_rate": 15}}, quiet=True)
     left_out = artifact(result, result.studies["run_id"][0], "left_out.csv")
     assert left_out.to_numpy().tolist() == [["target", 5, "silent"]]
-    with pytest.raises(dasuite.InputError, match=r"(?s)--study.*1\. sa audio.*2\. sa pose"):
-        dasuite.export("voices", "best.yaml", quiet=True)
-    assert not Path("best.yaml").exists()
+    assert dasuite.export("voices", quiet=True).studies[0].view == ["audio"]
 
     dasuite.export("voices", study="audio", model="model", quiet=True)
     direct = dasuite.predict("model", court, quiet=True)

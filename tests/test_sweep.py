@@ -47,7 +47,12 @@ def test_mlflow_holds_what_the_manual_promises():
     named = {"method": "sa", "view": "all", "source": "source", "target": "target", "k": "5"}
     assert named.items() <= run.data.params.items()
     parts, scores = ("source", "target", "baseline", "scaled"), ("accuracy", "auc", "f1", "uar")
-    extra = {"score", "source/n", "target/n", "domain/before", "domain/after"}
+    extra = {
+        "score",
+        "source/n",
+        "target/n",
+        *(f"domain/{gap}" for gap in ("before", "unexplained", "after")),
+    }
     assert set(run.data.metrics) == {f"{p}/{s}" for p in parts for s in scores} | extra
     assert run.data.metrics["score"] == run.data.metrics["source/uar"]
     assert run.data.metrics["domain/after"] < run.data.metrics["domain/before"]

@@ -137,13 +137,15 @@ def export(
     output: str | Path | None = None,
     *,
     study: str | None = None,
+    source: str | None = None,
+    target: str | None = None,
     model: str | Path | None = None,
     optuna: str | Path | None = None,
     select: str | None = None,
     force: bool = False,
     quiet: bool = False,
 ) -> SweepConfig | None:
-    """Return the best config of a sweep or of one study, and write it and its model if asked.
+    """Return the recommended model's config, or a study's, and write it and the model if asked.
 
     Parameters
     ----------
@@ -152,7 +154,9 @@ def export(
     output : str or Path, optional
         A sweep file to write, with every parameter fixed.
     study : str, optional
-        A study's name or number. By default, the best study.
+        A study's name or number. By default, the recommended model is exported.
+    source, target : str, optional
+        In a sweep of several pairs, the corpora whose recommended model is meant.
     model : str or Path, optional
         A folder for the fitted model. Files that were added to an earlier export stay.
     optuna : str or Path, optional
@@ -170,6 +174,7 @@ def export(
         The config, or None where only `optuna` is asked for, since that needs no pick.
     """
     from dasuite.results.best import exported_config, exported_yaml
+    from dasuite.results.recommended import Recommended
 
     sweep, reporter = _open(name, select), Reporter(quiet)
     named = None if study is None else sweep.find(str(study))
@@ -177,11 +182,13 @@ def export(
     config_file, model_folder, optuna_file = _export_outputs(sweep, output, model, optuna, force)
     config = None
     if config_file or model_folder or not optuna_file:
-        if named or sweep.comparable():
-            _score_for_rule(sweep, results, reporter)
-        result = results[0] if named else sweep.best()
-        pick = result.pick(sweep.rule(result))
-        config, about = exported_config(sweep.name, result.study, pick), sweep.about(result)
+        _score_for_rule(sweep, results, reporter)
+        if named:
+            chosen = Recommended(results[0], results[0].pick(sweep.rule(named)), named.caveats)
+        else:
+            chosen = sweep.best(source, target)
+        result, pick = chosen.result, chosen.pick
+        config, about = exported_config(sweep.name, result.study, pick), sweep.about(chosen)
         reporter.say(about)
     if model_folder:
         from dasuite.exporting.fit import save_model
@@ -329,3 +336,4 @@ def _score_for_rule(sweep: "SweepResult", results: list["StudyResult"], reporter
             with Workers() as pool:
                 plan = plan_again(result, pool, reporter)
                 results[index] = with_circular_scores(result, plan, rule, pool)
+            vars(sweep).pop("recommended", None)

@@ -86,17 +86,19 @@ def sweep(
             return plan_table(plans)
         for module in ("dasuite.search.trials", "dasuite.plots.tsne"):
             pool.warm_up(module, sum(plan.study.n_trials for plan in plans))
+        from dasuite.results.refresh import refresh_pages
         from dasuite.results.sweep import SweepResult
         from dasuite.search.driver import run_sweep
         from dasuite.tracking.store import Store
 
         store = Store(create=True)
         name = run_sweep(loaded, plans, store, pool, reporter)
-    return SweepResult(store, name)
+    refresh_pages(result := SweepResult(store, name))
+    return result
 
 
 def demo(folder: str | Path = "demo", *, force: bool = False, quiet: bool = False) -> "SweepResult":
-    """Write two simulated corpora and a sweep file, and run that sweep.
+    """Write two simulated corpora, and sweep them by the defaults and then by three searches.
 
     Parameters
     ----------
@@ -110,8 +112,10 @@ def demo(folder: str | Path = "demo", *, force: bool = False, quiet: bool = Fals
     Returns
     -------
     SweepResult
+        That of the searches. The defaults' sweep is called ``simulated-defaults``.
     """
     from dasuite.corpora.demo import demo_files
+    from dasuite.printing import answer_lines
 
     reporter, outputs = Reporter(quiet), {}
     texts = demo_files() | {"sweep.schema.json": json.dumps(schema(), indent=1)}
@@ -123,7 +127,10 @@ def demo(folder: str | Path = "demo", *, force: bool = False, quiet: bool = Fals
     for output, text in outputs.items():
         with output.writing() as draft:
             draft.write_bytes(text.encode())
-    reporter.say(f"Sweeping two simulated corpora, as {Path(folder, 'sweep.yaml')} says.")
+    shortest = Path(folder, "simulated-defaults.yaml")
+    reporter.say(f"Sweeping two simulated corpora, as {shortest} says:\n\n{shortest.read_text()}")
+    reporter.say("\n" + "\n".join(answer_lines(sweep(shortest, quiet=quiet))))
+    reporter.say(f"\nNow searching dim, k and feature_dim, as {Path(folder, 'sweep.yaml')} says.")
     return sweep(Path(folder, "sweep.yaml"), quiet=quiet)
 
 

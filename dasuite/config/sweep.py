@@ -26,6 +26,7 @@ class PairSpec(Model):
 
 
 class StudySpec(Model):
+    name: str | None = Field(default=None, min_length=1, max_length=100)
     method: OneOrMore[str] = Field(min_length=1)
     # Without a view, a study takes its method's default one.
     view: OneOrMore[str] = Field(default_factory=list, min_length=1)

@@ -1,8 +1,9 @@
-"""The demo's files: two simulated corpora and a sweep file to edit."""
+"""The demo's files: two simulated corpora and two sweep files to edit."""
 
 from dasuite.corpora.simulate import simulate_pair
 from dasuite.tables.write import frame_text
 
+TWO_LINES = "source: simulated-lab.csv\ntarget: simulated-court.csv\n"
 SWEEP_FILE = """\
 # yaml-language-server: $schema=sweep.schema.json
 # A sweep on two simulated corpora. Edit it, then run: dasuite sweep demo/sweep.yaml
@@ -27,4 +28,5 @@ studies:
 def demo_files() -> dict[str, str]:
     """The text of each file, by its name."""
     lab, court = map(frame_text, simulate_pair())
-    return {"simulated-lab.csv": lab, "simulated-court.csv": court, "sweep.yaml": SWEEP_FILE}
+    sweeps = {"simulated-defaults.yaml": TWO_LINES, "sweep.yaml": SWEEP_FILE}
+    return {"simulated-lab.csv": lab, "simulated-court.csv": court, **sweeps}

@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Mapping
 
 import numpy as np
+from scipy.optimize import nnls
 
 from dasuite.evaluation import statistics
+from dasuite.evaluation.metrics import confusion
 from dasuite.evaluation.predictions import Annotations, GroundTruth, Predictions
 from dasuite.records import Assessment
 
@@ -12,6 +14,13 @@ BASELINES = {"baseline": "the baseline", "scaled": "scaling alone"}
 _ENOUGH_SPEAKERS = 10
 # A notice needs class shares that differ by this much, in the labels or else in the predictions.
 _LABEL_GAP, _ANSWER_GAP = 0.2, 0.08
+_SHRINKAGE = 0.2
+SHARE_TITLES = {
+    "source": "source labels",
+    "estimate": "target, estimated",
+    "target": "target, predicted",
+    "baseline": "baseline, predicted",
+}
 
 
 def assess(
@@ -44,11 +53,13 @@ def assess(
     answers = {part: scores.argmax(axis=1) for part, scores in predictions._asdict().items()}
     codes = {"source": truth.source.codes} | {p: answers[p] for p in ("target", "baseline")}
     result = Assessment(shares={part: _shares(codes[part], truth).tolist() for part in codes})
+    result.shares["estimate"] = _estimated_shares(truth, answers).tolist()
+    result.adapts = predictions.adapts
     for part, who in (("target", "The model"), ("baseline", "The baseline")):
         if len(set(answers[part])) == 1:
             only = truth.classes[answers[part][0]]
             result.notices.append(f"{who} answers {only!r} for every target clip.")
-    if not cross_validated:
+    if result.adapts and not cross_validated:
         result.notices += _class_share_notice(truth, answers)
 
     rows, labels, speakers = labelled(truth.target)
@@ -65,7 +76,7 @@ def assess(
     if len(rows):
         on_target = {part: answers[part][rows] for part in ("target", *BASELINES)}
         _test_target(result, labels, speakers, on_target, seed, inflation)
-        result.notices += _harm_notice(result.p_values, metrics)
+        result.notices += _harm_notice(result.p_values, metrics) if result.adapts else ()
     return result
 
 
@@ -104,6 +115,19 @@ def _test_target(
 
 def _shares(codes: np.ndarray, truth: GroundTruth) -> np.ndarray:
     return np.bincount(codes, minlength=len(truth.classes)) / len(codes)
+
+
+def _estimated_shares(truth: GroundTruth, answers: dict[str, np.ndarray]) -> np.ndarray:
+    """The target's shares that would give its predicted ones, were the errors as on the source.
+
+    The nearer the model is to chance, the more the estimate stays with the predicted shares.
+    """
+    n_classes, predicted = len(truth.classes), _shares(answers["target"], truth)
+    counts = confusion(truth.source.codes, answers["source"], n_classes)
+    rates = counts / counts.sum(axis=1, keepdims=True)
+    equations = np.vstack([rates.T, _SHRINKAGE * np.eye(n_classes)])
+    shares = nnls(equations, np.r_[predicted, _SHRINKAGE * predicted])[0]
+    return shares / shares.sum()
 
 
 def _harm_notice(p_values: Mapping[str, float], metrics: Mapping[str, float]) -> Iterator[str]:

@@ -69,6 +69,10 @@ class Predictions(NamedTuple):
     def mean(cls, members: Sequence["Predictions"]) -> "Predictions":
         return cls(*(average(parts) for parts in zip(*members, strict=True)))
 
+    @property
+    def adapts(self) -> bool:
+        return not np.array_equal(self.target, self.baseline)
+
     def metrics(self, truth: GroundTruth) -> dict[str, float]:
         scores = {
             f"{part}/{name}": value

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import dasuite
 from dasuite.config.sweep import SweepConfig
-from dasuite.exporting.model import DATA_FOLDER, TARGET_SCALING, Card, write_model
+from dasuite.evaluation.predictions import prediction_columns
+from dasuite.exporting.model import DATA_FOLDER, TARGET_SCALING, Card, Model, write_model
 from dasuite.parameters import Params
 from dasuite.planning.objective import Objective
 from dasuite.planning.plan import PlannedStudy
@@ -14,7 +15,7 @@ from dasuite.records import Pick
 from dasuite.steps.base import State
 from dasuite.steps.impute import filled
 from dasuite.steps.scale import scaling_of
-from dasuite.tracking.packaging import save_mlflow_model
+from dasuite.tracking.packaging import save_mlflow_model, signature
 from dasuite.workers import Workers
 
 
@@ -45,7 +46,21 @@ def save_model(plan: PlannedStudy, pick: Pick, about: str, workers: Workers, fol
     arrays = workers.run(_fitted_arrays, plan.objective, card.members)
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         write_model(card, arrays, data := Path(scratch) / DATA_FOLDER.name)
-        save_mlflow_model(data, folder, plan.objective.method.packages, about)
+        model = Model(data)
+        # MLflow refuses whole numbers for a column of doubles, and counts are read as those.
+        is_whole = dict(zip(model.columns, workers.run(_is_whole, plan.objective), strict=True))
+        inputs = {name: "any" if is_whole[name] else "double" for name in model.needed}
+        inputs |= dict.fromkeys(model.views, "any")
+        optional = ["speaker"] if model.known_speakers else []
+        answer, *probabilities = prediction_columns(card.classes)
+        outputs = {answer: "string"} | dict.fromkeys(probabilities, "double")
+        packages = plan.objective.method.packages
+        save_mlflow_model(data, folder, packages, about, signature(inputs, optional, outputs))
+
+
+def _is_whole(objective: Objective) -> list[bool]:
+    _, target = objective.domains.get()
+    return (~(target.columns % 1 > 0).any(axis=0)).tolist()
 
 
 def _fitted_arrays(objective: Objective, members: list[Params]) -> State:

@@ -24,6 +24,7 @@ from dasuite.parameters import Params
 from dasuite.records import FORMAT, NOTICE
 from dasuite.steps import Average
 from dasuite.steps.base import State
+from dasuite.steps.centre_speakers import KNOWN_SPEAKERS
 from dasuite.text import listing
 
 DATA_FOLDER = Path("data/dasuite")
@@ -52,6 +53,7 @@ class Card(BaseModel):
 
 def write_model(card: Card, arrays: State, data: Path) -> None:
     data.mkdir()
+    arrays = {name: np.asarray(value) for name, value in arrays.items()}  # As they will load.
     card = card.model_copy(update={"arrays": fingerprint(sorted(arrays.items()))})
     (data / "model.json").write_text(card.model_dump_json(indent=1), encoding="utf-8")
     np.savez(data / "arrays.npz", allow_pickle=False, **arrays)
@@ -80,6 +82,11 @@ class Model:
             self._pipeline = Average([m.pipeline(self._widths) for m in members]).restore(arrays)
         self._frame_views = [set(member.frame_views()) for member in members]
         self.views = sorted(set.union(*self._frame_views))
+        framed = set.intersection(*self._frame_views)
+        self.needed = [c for view, names in card.view.items() if view not in framed for c in names]
+        self.known_speakers = {
+            speaker for name in arrays if name.endswith(KNOWN_SPEAKERS) for speaker in arrays[name]
+        }
 
     @classmethod
     def load(cls, folder: Path) -> "Model":
@@ -89,19 +96,29 @@ class Model:
 
     def predict(self, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
         """MLflow's way to `answers`: a column a feature, and one for each view of frames."""
-        framed = set.intersection(*self._frame_views)
-        needed = [c for view, names in self.card.view.items() if view not in framed for c in names]
-        if absent := [column for column in (*needed, *self.views) if column not in model_input]:
+        if absent := [
+            column for column in (*self.needed, *self.views) if column not in model_input
+        ]:
             raise InputError(f"The input lacks these features: {listing(absent, 5)}.")
         features = model_input.reindex(columns=self.columns, fill_value=0.0)
-        return self.answers(features, {view: model_input[view] for view in self.views})
+        frames = {view: model_input[view] for view in self.views}
+        return self.answers(features, frames, model_input.get("speaker"))
 
-    def answers(self, features: pd.DataFrame, frames: Mapping[str, Iterable[Any]]) -> pd.DataFrame:
+    def answers(
+        self,
+        features: pd.DataFrame,
+        frames: Mapping[str, Iterable[Any]],
+        speakers: Iterable[Any] | None = None,
+    ) -> pd.DataFrame:
         """A prediction and a probability a class for each clip."""
         X: Any = np.array(features[self.columns], dtype=float, order="C")
         if not np.isfinite(X).all():
             raise InputError("The input has a feature that is blank or infinite.")
-        target = Domain(Framed.of(X, **frames) if frames else X, views=self._widths)
+        target = Domain(
+            Framed.of(X, **frames) if frames else X,
+            views=self._widths,
+            speakers=None if speakers is None else np.fromiter(speakers, object),
+        )
         answer, *names = prediction_columns(self.card.classes)
         with self._blaming_the_files():
             probabilities = self._pipeline.predict_proba(target)

@@ -19,7 +19,7 @@ from dasuite.errors import InputError
 from dasuite.exporting.model import TARGET_SCALING, Model
 from dasuite.exporting.units import far_columns, overall_shift, size_ratios
 from dasuite.features.batch import BatchExtractor
-from dasuite.text import counted, listing
+from dasuite.text import counted, listing, name_key
 from dasuite.workers import Workers
 
 _FAR = 0.5  # in the target's standard deviations
@@ -67,13 +67,21 @@ def predict_table(
         reporter.say(f"No prediction for {counted(len(left_out), 'clip')} ({reasons}).")
     usable = features.values.drop(index=list(left_out))
     frames = corpus.frames(model.views, list(usable.index), extractor)
-    answers = model.answers(usable, frames)
+    speakers = [corpus.speakers[row] for row in usable.index] if model.known_speakers else None
+    if strangers := {s: 0 for s in speakers or () if name_key(s) not in model.known_speakers}:
+        reporter.say(
+            f"The model centres each speaker, and has no offset for {listing(strangers, 3)}. For "
+            "better answers, sweep with this table as the target."
+        )
+    answers = model.answers(usable, frames, speakers)
 
     X, (mean, deviation) = usable.to_numpy(dtype=float), model.arrays[TARGET_SCALING]
     if (far := far_columns(X, mean, deviation)).any():
         # The columns decide the answers if putting them on the target's scale changes those.
         rescaled = mean + deviation * StandardScaler().fit_transform(X)
-        corrected = model.answers(usable.mask(np.broadcast_to(far, X.shape), rescaled), frames)
+        corrected = model.answers(
+            usable.mask(np.broadcast_to(far, X.shape), rescaled), frames, speakers
+        )
         changed = int((corrected["prediction"] != answers["prediction"]).sum())
         found = (
             f"{path}: {counted(far.sum(), 'column is', 'columns are')} far from the size that "

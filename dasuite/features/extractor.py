@@ -100,6 +100,8 @@ class Extractor(ABC):
         Whether its readings have `sequences`, which are kept in the cache.
     goes_first : bool
         Whether it needs so much memory that it should run while the workers are still small.
+    swept_by_default : bool
+        Whether a sweep without `studies:` tries it, although `all` leaves it out.
     count_gpus : callable, optional
         Gives, on a worker, the number of GPUs that it can use. Its clips then go to a worker a GPU.
     """
@@ -111,7 +113,7 @@ class Extractor(ABC):
     depends_on: tuple[str, ...] = ()
     cues: tuple[str, ...] = ()
     tracker = notice = extra = ""
-    has_frames = goes_first = False
+    has_frames = goes_first = swept_by_default = False
     count_gpus: Callable[[], int] | None = None
 
     def feature_names(self, settings: Extraction) -> Sequence[str]:

@@ -12,7 +12,7 @@ from dasuite.steps.magnitudes import RootOfMagnitudes
 from dasuite.steps.self_training import SelfTrainedRidge
 
 _ALPHA = Parameter(
-    search=choice(0.1, 0.3, 1.0, 3.0), bounds=(1e-6, 1e6), simpler="high", shapes_features=False
+    search=choice(0.3, 1.0, 3.0), bounds=(1e-6, 1e6), simpler="high", shapes_features=False
 )
 _SCALE = Parameter(search=choice("per-domain", "centre"), options=SCALINGS)
 
@@ -53,7 +53,7 @@ class SelfTraining(Method):
 
     alpha: Annotated[float, _ALPHA] = 1.0
     rounds: Annotated[int, Parameter(bounds=(0, 1000), shapes_features=False)] = 10
-    gamma: Annotated[float, Parameter(bounds=(0, 1000))] = 1.0
+    gamma: Annotated[float, Parameter(bounds=(0, 1000))] = 0.5
     scale: Annotated[str, _SCALE] = "per-domain"
     random_state: int = 0
 

@@ -19,6 +19,7 @@ from dasuite.evaluation.predictions import GroundTruth
 from dasuite.features.batch import BatchExtractor
 from dasuite.folds import assign_folds
 from dasuite.planning.data import StudyData
+from dasuite.planning.defaults import DEFAULT_RULE, with_default_studies
 from dasuite.planning.expand import StudyEntry, check_config, expand_studies
 from dasuite.planning.objective import Objective
 from dasuite.planning.specify import name_studies, specify_study
@@ -42,15 +43,17 @@ class PlannedStudy:
 
 
 def plan_sweep(config: SweepConfig, workers: Workers, reporter: Reporter) -> list[PlannedStudy]:
+    if not (config.studies or "select" in config.model_fields_set):
+        config = config.model_copy(update={"select": DEFAULT_RULE})
     config = check_config(config)
-    entries = expand_studies(config)
-    pending = [(pair, _check_pair(pair, entries)) for pair in _open_pairs(config, entries)]
-    for line in usage_lines(pair for pair, _ in pending):
+    pending = list(_checked_pairs(config, reporter))
+    for line in usage_lines(pair for pair, *_ in pending):
         reporter.say(line)
+    reads_frames = any(entry.frame_views() for _, entries, _ in pending for entry in entries)
     extractor, plans = BatchExtractor(config.extraction, workers, reporter), []
     while pending:
         # A pair is let go once it is planned, so that only one is in memory at a time.
-        pair, views = pending.pop(0)
+        pair, entries, views = pending.pop(0)
         alongside = _alongside(pair, views)
         pair.load(extractor)
         loaded: dict[tuple[str, tuple[str, ...]], StudyData] = {}
@@ -60,7 +63,7 @@ def plan_sweep(config: SweepConfig, workers: Workers, reporter: Reporter) -> lis
             for seed in dict.fromkeys(config.seed):
                 alone = _config_of(pair, entry, seed, alongside)
                 plans.append(_plan(alone, pair, entry, loaded[needs]))
-    if any(entry.frame_views() for entry in entries):
+    if reads_frames:
         workers.use_gpus(_count_gpus)
     return [
         replace(plan, objective=replace(plan.objective, study=study))
@@ -68,9 +71,15 @@ def plan_sweep(config: SweepConfig, workers: Workers, reporter: Reporter) -> lis
     ]
 
 
-def _open_pairs(config: SweepConfig, entries: list[StudyEntry]) -> list[CorpusPair]:
-    views = [entry.view for entry in entries]
-    return [CorpusPair(config, source, target, views) for source, target in open_corpora(config)]
+def _checked_pairs(
+    config: SweepConfig, reporter: Reporter
+) -> Iterator[tuple[CorpusPair, list[StudyEntry], list[View]]]:
+    """Each pair with its studies and their columns. No recording is opened yet."""
+    asked = expand_studies(config)
+    for source, target in open_corpora(config):
+        entries = asked or expand_studies(with_default_studies(config, source, target, reporter))
+        pair = CorpusPair(config, source, target, [entry.view for entry in entries])
+        yield pair, entries, _check_pair(pair, entries)
 
 
 def _check_pair(pair: CorpusPair, entries: list[StudyEntry]) -> list[View]:

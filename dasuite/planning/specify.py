@@ -105,7 +105,7 @@ def name_studies(studies: list[Study]) -> list[Study]:
         settings,
         lambda index, namesakes: f"#{namesakes.index(index) + 1}",
     ]
-    names = [f"{s.method} {s.view}" + (" late" if s.fusion == "late" else "") for s in studies]
+    names = [f"{s.label} {s.view}" + (" late" if s.fusion == "late" else "") for s in studies]
     for suffix in suffixes:
         groups = defaultdict(list)
         for index, study in enumerate(studies):

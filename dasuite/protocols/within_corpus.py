@@ -60,13 +60,13 @@ class WithinCorpus(Protocol):
         for fold, inner_folds in enumerate(self.inner_folds):
             training = source.select(~self.folds[fold])
             answers = _cross_predict(pipeline, training, inner_folds).argmax(axis=1)
-            metrics[_fold_metric(fold, "score")] = uar(training.labels, answers)
+            metrics[fold_metric(fold, "score")] = uar(training.labels, answers)
         predictions = Predictions(source=adapted, target=adapted, baseline=plain, scaled=plain)
         return Evaluation(predictions, pipeline.fit(source, target), metrics)
 
     def circular(self, method_for: MethodForSizes, source: Domain, target: Domain) -> Metrics:
         scores = {
-            _fold_metric(fold, CIRCULAR): adapt_back(
+            fold_metric(fold, CIRCULAR): adapt_back(
                 method_for, *_as_pair(source, held_out), self.sizes(0)
             )
             for fold, held_out in enumerate(self.folds)
@@ -86,7 +86,7 @@ class WithinCorpus(Protocol):
         ranks_by = CIRCULAR if rule.ranks_by == CIRCULAR else "score"
         reported = np.empty_like(predictions(0))
         for fold, held_out in enumerate(self.folds):
-            scores = [trial[_fold_metric(fold, ranks_by)] for trial in metrics]
+            scores = [trial[fold_metric(fold, ranks_by)] for trial in metrics]
             chosen = rule(scores, lambda index: predictions(index).target[held_out])  # noqa: B023
             mean = Predictions.mean([predictions(index) for index in chosen])
             reported[:, held_out] = np.array(mean)[:, held_out]
@@ -104,7 +104,7 @@ class WithinCorpus(Protocol):
         return masks
 
 
-def _fold_metric(fold: int, name: str) -> str:
+def fold_metric(fold: int, name: str) -> str:
     return f"without_fold_{fold + 1}/{name}"
 
 

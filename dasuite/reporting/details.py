@@ -8,7 +8,7 @@ import optuna
 import pandas as pd
 
 from dasuite.config.sweep import SweepConfig
-from dasuite.evaluation.assessment import labelled
+from dasuite.evaluation.assessment import SHARE_TITLES, labelled
 from dasuite.evaluation.confounds import predict_from_column
 from dasuite.evaluation.importance import parameter_importance
 from dasuite.evaluation.metrics import confusion
@@ -44,8 +44,7 @@ def study_tables(
             yield frame_table(
                 f"{prefix}-confusion-{domain}", f"Confusion, {domain} ({about})", counts
             )
-    titles = {"source": "source labels", "target": "predicted", "baseline": "by the baseline"}
-    shares = {titles[part]: share for part, share in pick.assessment.shares.items()}
+    shares = {title: pick.assessment.shares[part] for part, title in SHARE_TITLES.items()}
     yield frame_table(
         f"{prefix}-shares",
         f"Class shares ({about})",

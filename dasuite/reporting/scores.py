@@ -59,7 +59,7 @@ def _findings(table: pd.DataFrame, chance: pd.Series) -> str:
     harms = pd.Series(False, table.index)
     for name, meaning in BASELINES.items():
         beats[meaning] = significant(name) & (table[f"gain/{name}"] > 0)
-        harms |= significant(name) & (table[f"gain/{name}"] < 0)
+        harms |= significant(name) & (table[f"gain/{name}"] < 0) & table["adapts"].astype(bool)
     beaten = [rival + in_studies(holds) for rival, holds in beats.items() if holds.any()]
     unbeaten = [rival for rival, holds in beats.items() if not holds.any()]
     findings = [f"is shown to beat {_joined(beaten, 'and')}"] if beaten else []

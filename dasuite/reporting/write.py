@@ -16,6 +16,7 @@ from dasuite.reporting import figures
 from dasuite.reporting.details import corpus_tables, frame_table, study_tables
 from dasuite.reporting.scores import matrices, rule_of, score_tables, verdict
 from dasuite.reporting.table import ReportTable
+from dasuite.results.answer import answers
 from dasuite.results.study import StudyResult
 from dasuite.results.summary import study_plots
 from dasuite.results.sweep import SweepResult
@@ -68,6 +69,7 @@ def report_files(sweep: SweepResult, workers: Workers, reporter: Reporter) -> di
     first = sections[0].result.run_id
     files[PAGE] = _render(
         sweep=sweep,
+        answers=answers(sweep),
         verdict=verdict(sweep),
         notice=NOTICE,
         pick_text=pick_text,

@@ -16,6 +16,7 @@ def exported_config(sweep: str, study: Study, pick: Pick) -> SweepConfig:
     common = {k: v for k, v in members[0].items() if all(m.get(k) == v for m in members)}
     differing = [{k: v for k, v in member.items() if k not in common} for member in members]
     spec = StudySpec(
+        name=config.studies[0].name,
         method=[study.method],
         view=[study.view],
         params=({"fusion": study.fusion} if study.fusion else {}) | common,

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from dasuite.evaluation.assessment import SHARE_TITLES
 from dasuite.evaluation.metrics import NAMES
 from dasuite.naming import params_text, pick_text, with_caveats
 from dasuite.records import NOTICE, Pick
@@ -54,11 +55,13 @@ def describe(result: StudyResult, pick: Pick | None) -> str:
         NOTICE,
         "\n".join(f"- {plain(notice)}" for notice in (*pick.assessment.notices, *study.notices)),
         _table(
-            ["class shares", "source labels", "target, predicted", "baseline, predicted"],
+            ["class shares", *SHARE_TITLES.values()],
             [
                 [plain(name), *(f"{share:.0%}" for share in shares)]
                 for name, *shares in zip(
-                    study.classes, *pick.assessment.shares.values(), strict=True
+                    study.classes,
+                    *(pick.assessment.shares[part] for part in SHARE_TITLES),
+                    strict=True,
                 )
             ],
         ),

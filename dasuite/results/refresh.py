@@ -9,7 +9,7 @@ from dasuite.records import OPTIMISTIC
 from dasuite.results.study import StudyResult
 from dasuite.results.summary import plotting_job, write_summary
 from dasuite.results.sweep import SweepResult
-from dasuite.tracking.entries import KIND
+from dasuite.tracking.entries import KIND, RECOMMENDED
 from dasuite.tracking.launch import exclusive
 from dasuite.tracking.store import Store
 
@@ -18,11 +18,13 @@ _SECONDS_BETWEEN_LOOKS = 3
 
 def refresh_pages(sweep: SweepResult) -> None:
     stale = list(filter(_is_stale, sweep.results))
-    if stale and not sweep.store.connection.read_only:
+    if (stale or _wrong_marks(sweep)) and not sweep.store.connection.read_only:
         # A running sweep holds the lock, and looks after its own pages.
         with suppress(InputError), exclusive(sweep.store, sweep.name):
             for result in stale:
                 write_summary(result, plotting_job(result)())
+            for run_id, mark in _wrong_marks(sweep).items():
+                sweep.store.client.set_tag(run_id, RECOMMENDED, mark)
 
 
 def follow_deletions(store: Store) -> None:
@@ -37,6 +39,17 @@ def follow_deletions(store: Store) -> None:
                     deleted_before[sweep.name] = deleted
                     refresh_pages(SweepResult(store, sweep.name))
         time.sleep(_SECONDS_BETWEEN_LOOKS)
+
+
+def _wrong_marks(sweep: SweepResult) -> dict[str, str]:
+    """The tag that marks a recommended study, for each run on which it is not yet right."""
+    if sweep.select:  # The pages show the sweep's own rule.
+        return {}
+    marked = {found.result.run_id for found in sweep.recommended if not sweep.unfinished}
+    runs = (*(result.run for result in sweep.results), *sweep.earlier)
+    shown = {run.info.run_id: run.data.tags.get(RECOMMENDED, "") for run in runs}
+    marks = {run_id: "yes" * (run_id in marked) for run_id in shown}
+    return {run_id: mark for run_id, mark in marks.items() if mark != shown[run_id]}
 
 
 def _is_stale(result: StudyResult) -> bool:

@@ -177,7 +177,7 @@ class StudyResult:
         is_nested = self.protocol.scores_on_target
         found = assess(self.truth, predictions, metrics, self.study.seed, is_nested)
         if self.unfinished or OPTIMISTIC in self.caveats:
-            return Assessment(shares=found.shares, commonest=found.commonest)
+            return Assessment(shares=found.shares, commonest=found.commonest, adapts=found.adapts)
         if rule == "oracle" and not is_nested:
             peeked = "The oracle read the target's labels, so its intervals and p-values overstate."
             found.notices.insert(0, peeked)

@@ -20,7 +20,7 @@ Files = dict[str, bytes]
 def study_plots(result: StudyResult, rule: str) -> StudyPlots:
     study, pick = result.study, result.pick(rule)
     picked = {member.run_id for member in pick.members}
-    title = f"{study.method} {study.view} {pick_text(study, pick)} ({rule})"
+    title = f"{study.label} {study.view} {pick_text(study, pick)} ({rule})"
     return StudyPlots(
         pick_title=with_caveats(title, result.caveats),
         truth=result.truth,

@@ -1,5 +1,6 @@
 """A stored sweep as tables."""
 
+from collections import defaultdict
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
@@ -10,12 +11,12 @@ import pandas as pd
 from dasuite.errors import InputError
 from dasuite.evaluation import metrics
 from dasuite.evaluation.assessment import BASELINES
-from dasuite.evaluation.selection import RULES
 from dasuite.evaluation.statistics import holm
 from dasuite.naming import as_columns, params_text, pick_text, unfinished, with_caveats
 from dasuite.records import Pick
 from dasuite.results.best import about_pick
 from dasuite.results.optuna_study import optuna_study
+from dasuite.results.recommended import Recommended, recommended_of
 from dasuite.results.study import StudyResult
 from dasuite.text import find_name, name_key, nearest_hint
 from dasuite.tracking.entries import LAUNCH
@@ -33,6 +34,8 @@ class SweepResult:
         The sweep's page in the MLflow UI.
     studies, trials, repeats : DataFrame
         A row for each study, for each trial, and for each study over its seeds.
+    recommended : list of Recommended
+        The model to use, for each pair of corpora.
     """
 
     def __init__(self, store: Store, name: str, select: str | None = None) -> None:
@@ -64,10 +67,10 @@ class SweepResult:
         """The caveat on all that is said across studies, if there is one."""
         return [self.unfinished] if self.unfinished else []
 
-    def about(self, result: StudyResult) -> str:
-        """One line on a study's pick, with all that qualifies it."""
-        caveats = result.caveats + ([] if result.unfinished else self.state)
-        return about_pick(result.study, result.pick(self.rule(result)), caveats)
+    def about(self, model: Recommended) -> str:
+        """One line on a pick, with all that qualifies it."""
+        caveats = model.caveats + ([] if model.result.unfinished else self.state)
+        return about_pick(model.result.study, model.pick, caveats)
 
     def rule(self, result: StudyResult) -> str:
         return self.select or result.study.rule
@@ -148,22 +151,45 @@ class SweepResult:
     def comparable(self) -> bool:
         return len({result.study.cohort for result in self.results}) <= 1
 
-    def best(self) -> StudyResult:
-        """The study whose pick ranks highest by the measure that its rule uses."""
+    @cached_property
+    def recommended(self) -> list[Recommended]:
+        """For each pair of corpora, the model to use. Only `oracle` reads the target's labels."""
+        pairs = defaultdict(list)
+        for result in self.results:
+            if pick := self.pick(result):
+                pairs[result.study.source, result.study.target].append((result, pick))
+        return [recommended_of(picks, may_average=not self.select) for picks in pairs.values()]
+
+    @property
+    def has_several_targets(self) -> bool:
+        return len({result.study.target for result in self.results}) > 1
+
+    def has_several_sources(self, target: str) -> bool:
+        return len({r.study.source for r in self.results if r.study.target == target}) > 1
+
+    def best(self, source: str | None = None, target: str | None = None) -> Recommended:
+        """The recommended model of the only pair, or of the one with these corpora."""
         if self.damaged or not self.results:
             raise InputError("\n".join(self.damaged) or f"The sweep {self.name!r} has no studies.")
-        if not self.comparable():
-            raise InputError(
-                f"The studies of {self.name!r} use different clips or folds, so their scores don't "
-                f"compare. Name one with --study, or sweep with `clips: common`.\n{self._listing()}"
+        if not self.recommended:
+            self.results[0].pick(self.rule(self.results[0]))  # This raises, with the cause.
+        pairs = list(dict.fromkeys((r.study.source, r.study.target) for r in self.results))
+        matching = [
+            pair
+            for pair in pairs
+            if all(
+                find_name(asked or name, [name])
+                for asked, name in zip((source, target), pair, strict=True)
             )
-
-        def rank(result: StudyResult) -> tuple[float, int]:
-            pick = result.pick(self.rule(result))  # Where no study has one, this says why.
-            merit = pick.metrics[RULES[pick.rule].ranks_by]
-            return round(merit, 12), -sum(result.study.views.values())
-
-        return max(list(filter(self.pick, self.results)) or self.results, key=rank)
+        ]
+        for found in self.recommended:
+            if matching == [(found.result.study.source, found.result.study.target)]:
+                return found
+        lines = "\n".join(f"  {source} → {target}" for source, target in pairs)
+        raise InputError(
+            f"Each pair of corpora in {self.name!r} has a recommended model, once it has a pick. "
+            f"Name one pair with --target and --source, or a study with --study.\n{lines}"
+        )
 
     def _load(self, run: Run) -> StudyResult:
         """A server takes a request for each trial's files, so there we look only after a fault."""
@@ -177,6 +203,7 @@ class SweepResult:
         study, pick = result.study, self.pick(result)
         row = _about(result) | {"select": self.rule(result), "trials": len(result.scored)}
         row |= {"failed": len(result.trials) - len(result.scored), "planned": study.n_trials}
+        row["recommended"] = any(found.result is result for found in self.recommended)
         if pick:
             row["pick"] = pick_text(study, pick)
             row |= as_columns(pick.members[0].params) if len(pick.members) == 1 else {}
@@ -223,6 +250,7 @@ def with_holm(studies: pd.DataFrame) -> pd.DataFrame:
 
 def pick_columns(pick: Pick) -> dict[str, float]:
     found, row = pick.assessment, dict(sorted(pick.metrics.items()))
+    row["adapts"] = found.adapts
     if found.commonest is not None:
         row["commonest/accuracy"] = found.commonest
         for name in BASELINES:

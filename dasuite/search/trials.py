@@ -15,7 +15,7 @@ from sklearn.exceptions import ConvergenceWarning
 from dasuite.cache import cached, derive_key
 from dasuite.domain import Domain
 from dasuite.evaluation.embedding import embed, embedding_file
-from dasuite.evaluation.gap import mmd
+from dasuite.evaluation.gap import UNEXPLAINED, mmd
 from dasuite.evaluation.predictions import GroundTruth
 from dasuite.evaluation.selection import CIRCULAR, RULES
 from dasuite.naming import trial_name, with_caveats
@@ -88,15 +88,17 @@ def _run_trial(
 def _gaps(source: Domain, target: Domain, adapted: tuple[Domain, Domain]) -> dict[str, float]:
     """How far apart the corpora lie, as the baseline and as the adapted classifier see them."""
 
-    def before() -> float:
+    def before() -> dict[str, float]:
         both = [Domain(filled(source.columns)), Domain(filled(target.columns))]
-        return mmd(*map(Scale("source").fit(*both).transform, both))
+        X_source, X_target = map(Scale("source").fit(*both).transform, both)
+        return {
+            "domain/before": mmd(X_source, X_target),
+            UNEXPLAINED: mmd(X_source, X_target, source.labels),
+        }
 
     after_key = derive_key("gap", *(domain.key for domain in adapted))
-    return {
-        "domain/before": cached(derive_key("scaled gap", source.key, target.key), before),
-        "domain/after": cached(after_key, lambda: mmd(*(domain.X for domain in adapted))),
-    }
+    after = cached(after_key, lambda: mmd(*(domain.X for domain in adapted)))
+    return cached(derive_key("gaps", source.key, target.key), before) | {"domain/after": after}
 
 
 def _draw_tsne(

@@ -8,6 +8,9 @@ import pandas as pd
 
 from dasuite.domain import Domain
 from dasuite.steps.base import Step
+from dasuite.text import name_key
+
+KNOWN_SPEAKERS = "target_speakers_"
 
 
 @dataclass(eq=False)
@@ -35,13 +38,18 @@ class CentreSpeakers(Step):
             if domain.role == "source"
             else (self.target_speakers_, self.target_offsets_)
         )
-        index = pd.Index(known).get_indexer(domain.speakers)  # -1 is the last row, of zeros.
+        index = pd.Index(known).get_indexer(_names(domain.speakers))  # -1 is the row of zeros.
         return domain.with_columns(domain.columns - offsets[index])
+
+
+def _names(speakers: np.ndarray) -> np.ndarray:
+    codes, names = pd.factorize(speakers, use_na_sentinel=False)
+    return np.array([name_key(str(name)) for name in names], dtype=object)[codes]
 
 
 def _offsets(domain: Domain) -> tuple[np.ndarray, np.ndarray]:
     X = domain.columns
-    speakers = np.arange(len(X)) if domain.speakers is None else domain.speakers
+    speakers = np.arange(len(X)) if domain.speakers is None else _names(domain.speakers)
     repeated = pd.Index(speakers).duplicated(keep=False)
     groups = pd.DataFrame(X[repeated]).groupby(speakers[repeated])
     offsets = groups.mean().mul((groups.size() - 1) / (groups.size() + 1), axis=0)

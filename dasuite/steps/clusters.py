@@ -1,4 +1,4 @@
-"""Whether rows of one class lie together, and spreading scores between neighbours if they do."""
+"""Whether rows of one class lie together, and a penalty on scores that part neighbours."""
 
 import numpy as np
 from scipy import sparse
@@ -9,7 +9,6 @@ from dasuite.folds import number_speakers
 from dasuite.steps.neighbours import neighbour_order
 
 _NEIGHBOURS, _CANDIDATES, _ROWS_TO_JUDGE = 10, 64, 1000
-_HOPS, _NEIGHBOURS_WEIGHT = 5, 0.8
 
 
 def neighbour_graph(domain: Domain, n_rows: int | None = None) -> sparse.csr_array:
@@ -39,10 +38,12 @@ def neighbour_agreement(domain: Domain, y: np.ndarray) -> float:
     return float((np.mean(y[rows] == y[neighbours]) - chance) / (1 - chance))
 
 
-def spread(scores: np.ndarray, graph: sparse.csr_array) -> np.ndarray:
-    """Mix each row's scores with those of its neighbours, and of theirs in turn."""
-    links = graph.maximum(graph.T)
-    degrees, mixed = np.maximum(links.sum(axis=1), 1)[:, np.newaxis], scores
-    for _ in range(_HOPS):
-        mixed = (1 - _NEIGHBOURS_WEIGHT) * scores + _NEIGHBOURS_WEIGHT * (links @ mixed) / degrees
-    return mixed
+def roughness(domain: Domain) -> np.ndarray:
+    """The matrix R for which wᵀRw adds up how much the scores Xw differ between neighbours."""
+
+    def laplacian_form() -> np.ndarray:
+        graph = neighbour_graph(domain)
+        laplacian = sparse.csgraph.laplacian(links := graph.maximum(graph.T))
+        return domain.X.T @ (laplacian @ domain.X) / max(1, links.sum() / len(domain.X))
+
+    return cached(derive_key("roughness", domain.key), laplacian_form)

@@ -10,6 +10,7 @@ from dasuite.domain import Domain
 from dasuite.steps.base import Step
 
 _COMPONENTS, _LANDMARKS, _ROWS_TO_FIT = 256, 600, 4000
+_LOCAL_COMPONENTS = 32  # The Gaussian reads only these, since noise evens out all distances.
 # A constant coordinate, as long as ten average features. It keeps a short row's length readable.
 _CONSTANT_FEATURES = 10
 _JITTER = 1e-4
@@ -50,7 +51,8 @@ class KernelFeatures(Step):
         return X / np.sqrt(np.vecdot(X, X) + self.floor_)[:, np.newaxis]
 
     def _kernel(self, rows: np.ndarray) -> np.ndarray:
-        products = rows @ self.landmarks_.T
-        squares = [np.vecdot(points, points) for points in (rows, self.landmarks_)]
-        distances = np.add.outer(*squares) - 2 * products
-        return (products + np.exp(-self.gamma * distances / np.mean(2 * squares[1]).clip(1e-9))) / 2
+        leading = rows[:, :_LOCAL_COMPONENTS], self.landmarks_[:, :_LOCAL_COMPONENTS]
+        squares = [np.vecdot(points, points) for points in leading]
+        distances = np.add.outer(*squares) - 2 * leading[0] @ leading[1].T
+        gaussian = np.exp(-self.gamma * distances / np.mean(2 * squares[1]).clip(1e-9))
+        return (rows @ self.landmarks_.T + gaussian) / 2

@@ -9,11 +9,15 @@ from scipy.special import log_softmax, softmax
 from dasuite.cache import cached, derive_key
 from dasuite.domain import Domain
 from dasuite.steps.base import Step
-from dasuite.steps.clusters import neighbour_agreement, neighbour_graph, spread
+from dasuite.steps.clusters import neighbour_agreement, roughness
 from dasuite.steps.ridge import centred_one_hot, class_weights, soft_labels
 
-# Neighbours pass on their scores only where they agree this well, in the source and the target.
-_SOURCE_AGREEMENT, _TARGET_AGREEMENT = 0.75, 0.5
+# Classes count as clusters where neighbours agree this well, in the source and in the target.
+_SOURCE_AGREEMENT, _TARGET_AGREEMENT = 0.75, 0.4
+# Clusters add two penalties: on parting neighbours, and on a class's means lying apart.
+# They take the place of most of the ridge's.
+_SMOOTHNESS, _MATCHING, _RIDGE_REPLACED = 2.0, 3.0, 0.95
+_FEW_ROWS = 5  # A class that is predicted for so few rows has half the weight in the matching.
 _GAINS = np.geomspace(0.01, 10, 31)
 
 
@@ -32,24 +36,21 @@ class SelfTrainedRidge(Step):
 
     def fit(self, source: Domain, target: Domain) -> Self:
         weights, Y = class_weights(source.labels), centred_one_hot(source.labels)
+        root = np.sqrt(weights)[:, np.newaxis]
         self.source_centre_ = weights @ source.X / len(weights)
-        X_source = np.sqrt(weights)[:, np.newaxis] * (source.X - self.source_centre_)
-        gram = cached(derive_key("Gram", source.labels_key), lambda: X_source.T @ X_source)
+        X = root * (source.X - self.source_centre_)
+        gram = cached(derive_key("source's Gram matrix", source.labels_key), lambda: X.T @ X)
         gram = gram + self.alpha * np.eye(len(gram))
-        moments, inverse = X_source.T @ (np.sqrt(weights)[:, np.newaxis] * Y), np.linalg.inv(gram)
+        moments, inverse = X.T @ (root * Y), np.linalg.inv(gram)
         self.coef_, self.offset_ = inverse @ moments, np.zeros(Y.shape[1])
-        fitted = (source.X - self.source_centre_) @ self.coef_
-        left_out = _without_each_row(fitted, Y, np.vecdot(X_source @ inverse, X_source))
+        # Probabilities get the sharpness that suits the source's left-out rows.
+        left_out = _without_each_row(X @ self.coef_ / root, Y, np.vecdot(X @ inverse, X))
+        self.gain_ = np.asarray(_best_gain(left_out, source.labels))
 
         # A fold of the source's own corpus has nothing to adapt to.
         self.target_centre_ = self.source_centre_ if target.is_fold else target.X.mean(axis=0)
         if self.rounds and not target.is_fold:
             self._self_train(source, target, gram, moments)
-        # Probabilities get the sharpness that suits the source's left-out rows.
-        spreads = ((source.X - self.source_centre_) @ self.coef_).std(), fitted.std()
-        self.gain_ = np.asarray(
-            _best_gain(left_out, source.labels) * spreads[1] / (spreads[0] or 1)
-        )
         return self
 
     def predict_proba(self, domain: Domain) -> np.ndarray:
@@ -61,20 +62,43 @@ class SelfTrainedRidge(Step):
     def _self_train(
         self, source: Domain, target: Domain, gram: np.ndarray, moments: np.ndarray
     ) -> None:
-        X = target.X - self.target_centre_
-        inverse = np.linalg.inv(gram + cached(derive_key("Gram", target.key), lambda: X.T @ X))
-        leverage, scores = np.vecdot(X @ inverse, X), X @ self.coef_
+        X, y = target.X - self.target_centre_, source.labels
+        scores = X @ self.coef_
+        spread_before = scores.std()
         is_clustered = (
-            neighbour_agreement(source, source.labels) >= _SOURCE_AGREEMENT
+            neighbour_agreement(source, y) >= _SOURCE_AGREEMENT
             and neighbour_agreement(target, scores.argmax(axis=1)) >= _TARGET_AGREEMENT
         )
+        if is_clustered:
+            replaced = _RIDGE_REPLACED * self.alpha * np.eye(len(gram))
+            gram = gram - replaced + _SMOOTHNESS * roughness(target)
+            scores = X @ np.linalg.solve(gram, moments)
+            means = np.array([source.X[y == code].mean(axis=0) for code in np.unique(y)])
+        target_gram = cached(derive_key("target's Gram matrix", target.key), lambda: X.T @ X)
+        inverse = np.linalg.inv(gram + target_gram)
+        plain_leverage = leverage = np.vecdot(X @ inverse, X)
         for _ in range(self.rounds):
-            scores = spread(scores, neighbour_graph(target)) if is_clustered else scores
-            Y, _ = soft_labels(scores, target.shares)
-            Y -= Y.mean(axis=0)
+            probabilities, _ = soft_labels(scores, target.shares)
+            Y = probabilities - probabilities.mean(axis=0)
             self.coef_ = inverse @ (moments + X.T @ Y)
+            if is_clustered:
+                # The penalty has one row a class, so Woodbury's identity saves a new inverse.
+                gaps = np.sqrt(_MATCHING * len(y)) * _class_gaps(means, X, probabilities)
+                solved = inverse @ gaps.T
+                update = solved @ np.linalg.inv(np.eye(len(gaps)) + gaps @ solved)
+                self.coef_ -= update @ (gaps @ self.coef_)
+                leverage = plain_leverage - np.vecdot(X @ update, X @ solved)
             scores = _without_each_row(X @ self.coef_, Y, leverage)
         _, self.offset_ = soft_labels(X @ self.coef_, target.shares)
+        # Learning from its own answers makes a model surer, which is no evidence that it is right.
+        self.gain_ = self.gain_ * spread_before / ((X @ self.coef_).std() or 1.0)
+
+
+def _class_gaps(source_means: np.ndarray, X: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+    """For each class, its weighted step from the target's mean to the source's."""
+    counts = probabilities.sum(axis=0)[:, np.newaxis]
+    gaps = source_means - probabilities.T @ X / (counts + 1)
+    return (gaps - gaps.mean(axis=0)) * np.sqrt(counts / (counts + _FEW_ROWS) / len(counts))
 
 
 def _without_each_row(fitted: np.ndarray, Y: np.ndarray, leverage: np.ndarray) -> np.ndarray:

@@ -33,7 +33,7 @@ def runs_page(experiment: str, view: str) -> str:
 
 def overview() -> tuple[str, str]:
     """Return the view that sorts studies above trials, since the UI loads only a hundred runs."""
-    columns = ["tags.`pick`", *_UARS, "metrics.`oracle/uar`"]
+    columns = ["tags.`recommended`", "tags.`pick`", *_UARS, "metrics.`oracle/uar`"]
     return _view(OVERVIEW, columns, orderByKey="tags.`dasuite.kind`", orderByAsc=True)
 
 

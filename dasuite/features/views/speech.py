@@ -19,7 +19,7 @@ class Speech(Extractor):
     name, revision = "speech", 1
     packages = ("av",)
     depends_on = ("speech_model", "speech_layers", "speech_revision")
-    extra = "speech"
+    extra, swept_by_default = "speech", True
 
     def feature_names(self, settings: Extraction) -> list[str]:
         checkpoint, layers = _chosen(settings)
