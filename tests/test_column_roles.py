@@ -172,6 +172,8 @@ def test_paths_under_any_name_are_recordings_unless_the_table_holds_features():
     assert read(moved).ready_features == ["age"]
     with pytest.raises(dasuite.InputError, match="row 2, column 'file': no such file"):
         read(moved.drop(columns="age"))
+    with pytest.raises(dasuite.InputError, match="row 9, column 'file': no such file"):
+        read(table.replace("lab/7.wav", "lost"))
     with pytest.raises(dasuite.InputError, match="file, noisy both name recordings"):
         read(table.assign(noisy=table["file"][::-1].to_numpy()))
 

@@ -84,7 +84,7 @@ def guess_roles(
     unnamed = [name for name in free if name.lower() not in named]
     open_to_roles = [name for name in unnamed if name not in ignored]
     numeric = table.cells.select_dtypes("number").columns
-    paths = [n for n in unnamed if n not in numeric and _filled(table, n, _RECORDING)]
+    paths = [n for n in unnamed if n not in numeric and _holds_paths(table, n)]
     keys = [name for name in unnamed if name in paths or _is_key(table, name, name in ignored)]
     keys.sort(key=lambda name: not _KEY.fullmatch(_words(name)))
 
@@ -120,13 +120,10 @@ def _words(column: str) -> str:
     return " ".join(re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column).lower()))
 
 
-def _filled(table: Table, column: str, pattern: str) -> bool:
-    """Whether the column has cells, and they all match."""
+def _holds_paths(table: Table, column: str) -> bool:
+    """Most cells decide, so that a stray one is reported as a missing file."""
     text = table.text(column)
-    text = text[~text.isin(MISSING)]
-    return bool(len(text) and re.fullmatch(pattern, text.iloc[0])) and bool(
-        text.str.fullmatch(pattern).all()
-    )
+    return bool(text[~text.isin(MISSING)].str.fullmatch(_RECORDING).mean() > 0.5)
 
 
 def _is_key(table: Table, column: str, is_ignored: bool) -> bool:

@@ -3,7 +3,6 @@
 import math
 import re
 import zipfile
-import zlib
 from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
@@ -21,20 +20,17 @@ SPARSE_PREFIX = "index_"
 # The benchmarks' names for their variables, as in `fts`, `gnd`, `X_src`, `Ys` or `train_labels`.
 _FEATURES = "features?|feats?|feas?|fts|data|x"
 _LABELS = "labels?|class(?:es)?|gnd|y"
-_DAMAGE = (ValueError, TypeError, LookupError, EOFError, OSError, MemoryError, OverflowError)
 
 
 def read_arrays(path: Path, kind: str, known: Collection[str]) -> pd.DataFrame:
     """Read a "MATLAB", "NumPy" or "svmlight" file. A vector without a `known` name is metadata."""
-    from scipy.io.matlab import MatReadError
-
     try:
         if kind == "svmlight":
             return _svmlight(path)
         return _table(path, _matlab(path) if kind == "MATLAB" else _numpy(path), known)
     except InputError:
         raise
-    except (*_DAMAGE, MatReadError, zipfile.BadZipFile, zlib.error) as error:
+    except Exception as error:  # On a damaged file, these readers raise errors of any type.
         if "pickle" in str(error):
             raise InputError(
                 f"{path}: is damaged, or holds Python objects, which could run code. Save text "

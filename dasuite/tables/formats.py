@@ -8,8 +8,8 @@ from dasuite.errors import InputError
 
 _HEAD_BYTES = 2**16
 _COMMENTS = rb"(?:\xef\xbb\xbf)?(?:\s*+[%#][^\n\r]*+)*+\s*+"
-# Text has no zero bytes, unless it is UTF-16, and few other control characters.
-_BINARY = re.compile(rb"(?!\xff\xfe|\xfe\xff)(?:[^\0]*+\0|(?:[^\1-\6]*+[\1-\6]){4})")
+# Text has hardly any of these control characters, unless it is UTF-16.
+_BINARY = re.compile(rb"(?!\xff\xfe|\xfe\xff)(?:[^\0-\6]*+[\0-\6]){4}")
 
 # Each format has its name, how its files begin, and their usual endings.
 _READ = [
@@ -81,5 +81,5 @@ def _is_workbook(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
             return bool({"xl/workbook.xml", "content.xml"} & set(archive.namelist()))
-    except zipfile.BadZipFile:
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
         return False
