@@ -21,7 +21,7 @@ from dasuite.evaluation.selection import CIRCULAR, RULES
 from dasuite.naming import trial_name, with_caveats
 from dasuite.parameters import Params
 from dasuite.planning.objective import Objective
-from dasuite.protocols.base import Metrics
+from dasuite.protocols.base import Evaluation, Metrics
 from dasuite.records import Study, Trial, TrialResult
 from dasuite.steps import Scale
 from dasuite.steps.impute import filled
@@ -59,30 +59,38 @@ def circular_scores(objective: Objective, batch: Sequence[Params]) -> list[Metri
         return [objective.circular(params) for params in batch]
 
 
+def score_trial(objective: Objective, truth: GroundTruth, params: Params) -> Evaluation:
+    """A trial without its files. The target's labels join here, after the fit."""
+    source, target = objective.domains.get()
+    predictions, pipeline, metrics = objective.evaluate(params)
+    if not all(np.isfinite(part).all() for part in predictions):
+        raise FloatingPointError("the model's probabilities are not numbers.")
+    adapted = pipeline.transform(source), pipeline.transform(target)
+    metrics = {**metrics, **predictions.metrics(truth), **_gaps(source, target, adapted)}
+    if RULES[objective.study.rule].ranks_by == CIRCULAR:
+        metrics |= objective.circular(params)
+    return Evaluation(predictions, pipeline, metrics)
+
+
 def _run_trial(
     objective: Objective, truth: GroundTruth, params: Params, needs_tsne: bool
 ) -> TrialResult:
     from dasuite.plots.roc import roc_png
 
     study, (source, target) = objective.study, objective.domains.get()
-    predictions, pipeline, metrics = objective.evaluate(params)
-    if not all(np.isfinite(part).all() for part in predictions):
-        raise FloatingPointError("the model's probabilities are not numbers.")
-    adapted = pipeline.transform(source), pipeline.transform(target)
-    metrics = {**metrics, **predictions.metrics(truth), **_gaps(source, target, adapted)}
-    if RULES[study.rule].ranks_by == CIRCULAR:
-        metrics |= objective.circular(params)
+    predictions, pipeline, metrics = score_trial(objective, truth, params)
     title = with_caveats(trial_name(study, params), study.caveats)
     files = predictions.files(truth) | {"roc.png": roc_png(title, truth, predictions, metrics)}
     if needs_tsne:
         shaping = study.space.feature_params(params)
         key = derive_key("t-SNE", source.key, study.key, tuple(shaping.items()))
         files["tsne.png"], files["tsne.csv"] = cached(
-            key, lambda: _draw_tsne(study, shaping, truth, *adapted)
+            key,
+            lambda: _draw_tsne(study, shaping, truth, *map(pipeline.transform, (source, target))),
         )
     names = ["label_loss", "domain_loss", *(f"domain_accuracy/{view}" for view in study.views)]
     curves = dict(zip(names, pipeline.curves().T.tolist(), strict=False))
-    return TrialResult(Trial(params=params, metrics=metrics), files, curves)
+    return TrialResult(Trial(params=params, metrics=dict(metrics)), files, curves)
 
 
 def _gaps(source: Domain, target: Domain, adapted: tuple[Domain, Domain]) -> dict[str, float]:

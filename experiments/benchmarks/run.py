@@ -16,7 +16,16 @@ SPEED = [
     "speech",
     "libraries",
 ]
-QUALITY = ["selection", "dann_accuracy", "encoders", "people", "intervals", "noise", "soak"]
+QUALITY = [
+    "adaptation",
+    "selection",
+    "dann_accuracy",
+    "encoders",
+    "people",
+    "intervals",
+    "noise",
+    "soak",
+]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
