@@ -1,6 +1,7 @@
 """Far beyond the usual sizes: 40,000 clips, 10,000 trials, and how fast one driver records."""
 
 import contextlib
+import json
 import os
 import sys
 import tempfile
@@ -10,10 +11,11 @@ from pathlib import Path
 import numpy as np
 import yaml
 from measure import dasuite_command, measure
+from real_pairs import DATA
 from tables import write_simulated
 
 import dasuite
-from dasuite.records import Outcome
+from dasuite.records import Trial
 from dasuite.tracking.store import Store
 
 sys.path.append(str(Path(__file__).parents[2] / "tests"))
@@ -33,14 +35,39 @@ def clips() -> None:
     print(f"300 SA trials on 20,000 + 20,000 clips × 1,068 features, from CSV: {cost}")
 
 
+def defaults() -> None:
+    """A file of two lines: against 300 SA trials on speech, and on ten times the rows."""
+    speech = {"source": DATA / "ravdess" / "corpus.csv", "target": DATA / "emodb" / "corpus.csv"}
+    dasuite.sweep({"name": "extract", **speech}, dry_run=True, quiet=True)
+    sweeps = {
+        "RAVDESS → EmoDB, the defaults": speech,
+        **{
+            f"RAVDESS → EmoDB, 300 SA trials on {view}": speech
+            | {"studies": {"method": "sa", "view": view}}
+            for view in ("audio", "speech")
+        },
+    }
+    for n_rows in (2000, 20_000):
+        (folder := Path(str(n_rows)).resolve()).mkdir()
+        tables = write_simulated(folder, n_rows, 1068, 2)
+        sweeps[f"{n_rows:,} + {n_rows:,} simulated rows × 1,068, the defaults"] = dict(
+            zip(("source", "target"), tables, strict=True)
+        )
+    for number, (title, config) in enumerate(sweeps.items()):
+        Path(f"{number}.yaml").write_text(json.dumps(config, default=str))
+        cost = measure(dasuite_command("sweep", f"../{number}.yaml"), Path(f"store-{number}"))
+        print(f"{title}: {cost}", flush=True)
+
+
 def recording_times(params: dict[str, object], trials: int) -> np.ndarray:
     """The seconds that a real sweep's driver spends on recording each trial."""
     seconds, record = [], Store.log_trial
 
-    def timed(store: Store, study: object, outcome: Outcome) -> None:
+    def timed(store: Store, *arguments: object) -> Trial:
         started = time.perf_counter()
-        record(store, study, outcome)
+        trial = record(store, *arguments)
         seconds.append(time.perf_counter() - started)
+        return trial
 
     Store.log_trial = timed
     dasuite.sweep(
@@ -69,7 +96,7 @@ def server() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (clips, trials, server)}
+    parts = {part.__name__: part for part in (defaults, clips, trials, server)}
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
             parts[name]()
