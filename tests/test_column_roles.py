@@ -8,6 +8,7 @@ import pytest
 from helpers import artifact, config_for, planned, refusal, voice, write_wav
 
 import dasuite
+from dasuite.corpora.roles import Request
 from dasuite.corpora.table import CorpusTable
 
 KNN = [{"method": "knn", "params": {"k": 1}}]
@@ -85,6 +86,13 @@ def test_a_persons_key_that_repeats_keeps_the_person_in_one_fold(name):
     assert pd.Series(plan.truth.folds).groupby(source.speakers).nunique().max() == 1
     [(_, (source, _))] = planned(config | {"ignore": [name]})
     assert len(set(source.speakers)) == (9 if name == "patient_id" else 36)
+
+
+@pytest.mark.parametrize("name", ["patient_id", "Subject"])
+def test_a_model_finds_the_speaker_of_a_row_that_comes_alone(name):
+    clinic(0, rows=1).assign(visit_id=5, **{name: "007"}).to_csv("one.csv")
+    corpus = CorpusTable.read(Path("one.csv"), Request(("age", "marker"), exact=True))
+    assert (list(corpus.ids), list(corpus.column("speaker"))) == (["5"], ["007"])
 
 
 def test_a_sweep_says_what_it_uses_and_predictions_carry_the_keys(capsys):

@@ -53,6 +53,11 @@ class Request:
     ignore: tuple[str, ...] = ()
     exact: bool = False
 
+    @property
+    def is_of_model(self) -> bool:
+        """A model must find a row's speaker even if the row comes alone, so only names count."""
+        return self.exact and bool(self.features)
+
 
 def may_have_role(column: str) -> bool:
     """Whether the name suggests a role, so that the cells should keep their spelling."""
@@ -86,6 +91,8 @@ def guess_roles(
     numeric = table.cells.select_dtypes("number").columns
     paths = [n for n in unnamed if n not in numeric and _holds_paths(table, n)]
     keys = [name for name in unnamed if name in paths or _is_key(table, name, name in ignored)]
+    if request.is_of_model:
+        keys += (name for name in unnamed if name not in keys and names_people(name))
     keys.sort(key=lambda name: not _KEY.fullmatch(_words(name)))
 
     labels = [name for name in open_to_roles if name == table.class_column]
@@ -109,7 +116,9 @@ def guess_roles(
     # Recordings already have ids, from their file names.
     if unique and not has_recordings and "id" not in table.cells:
         roles["id"] = unique[0]
-    people = [n for n in keys if names_people(n) and (has_recordings or n not in unique)]
+    # Where each row is another person, the rows need no speakers.
+    needless = [roles.get("id")] if has_recordings or request.is_of_model else unique
+    people = [name for name in keys if names_people(name) and name not in needless]
     if people and "speaker" not in table.cells:
         roles["speaker"] = people[0]
     return roles, keys
