@@ -17,10 +17,12 @@ import numpy as np
 from dasuite.config.sweep import StudySpec, SweepConfig
 from dasuite.errors import InputError
 from dasuite.evaluation.predictions import GroundTruth
+from dasuite.features.cues import VIEWS
 from dasuite.parameters import Params
 from dasuite.records import FILTERED, OPTIMISTIC, Study, Trial
 from dasuite.steps.base import State
 from dasuite.text import find_name
+from dasuite.words import Words
 
 if TYPE_CHECKING:
     from mlflow.entities import Experiment, Run
@@ -93,6 +95,18 @@ def with_former_params(study: Study, trial: Trial) -> Trial:
 def read_study(store: "Store", run: "Run") -> Study:
     truth = store.parse(run.info.run_id, "clips.json", GroundTruth.model_validate_json)
     return store.parse(run.info.run_id, "study.json", lambda file: _study(json.loads(file), truth))
+
+
+def with_words(store: "Store", run: "Run", study: Study, truth: GroundTruth) -> GroundTruth:
+    """Format 1 did not note what its rows were, but its views and its table of cues tell."""
+    if not wrote(run):
+        return truth
+    is_recorded = not {*VIEWS, "is09", "mel", "face"}.isdisjoint(study.views)
+    with contextlib.suppress(InputError):
+        is_recorded |= len(store.read(run.info.run_id, "cues.csv").splitlines()) > 1
+    has_speakers = any(side.speakers != side.ids for side in (truth.source, truth.target))
+    words = Words.fitting(truth.classes, is_recorded, "speaker" if has_speakers else None)
+    return truth.model_copy(update={"words": words})
 
 
 def sweep_file(store: "Store", sweep: "Experiment") -> str | None:
@@ -212,7 +226,10 @@ def _study(old: dict[str, Any], truth: GroundTruth) -> Study:
         group=old["repeats"],
         sweep_file=old["sweep_file"],
     )
-    return study.model_copy(update={"notices": old["notices"]})
+    titles = {
+        key: re.sub("^knn(?= )", study.label, getattr(study, key)) for key in ("name", "group")
+    }
+    return study.model_copy(update={"notices": old["notices"], **titles})
 
 
 def _as_if_same_data(study: Study, plan: "PlannedStudy") -> Study:

@@ -8,10 +8,9 @@ from pydantic import BaseModel, ConfigDict
 
 from dasuite.digests import fingerprint
 from dasuite.parameters import Params
-from dasuite.space import Space
+from dasuite.space import Space, list_values
 
 FORMAT = 2
-NOTICE = "A research tool: not fit to judge whether a person is lying."
 
 # Caveats that follow a study's name wherever it is shown.
 FILTERED = "target filtered by its labels"
@@ -83,8 +82,15 @@ class Study(Record):
 
     @property
     def label(self) -> str:
-        """What stands for its method in names: the `name:` of its entry, if that has one."""
-        return self.config["studies"][0].get("name") or self.method
+        """What stands for its method in names: the `name:` of its entry, if that has one.
+
+        The method `knn` aligns nothing and takes any classifier, so it goes by that one's name.
+        """
+        if (name := self.config["studies"][0].get("name")) or self.method != "knn":
+            return name or self.method
+        searches = (d for key, d in self.space.distributions.items() if key.endswith("classifier"))
+        classifiers = {str(value) for search in searches for value in list_values(search)}
+        return classifiers.pop() if len(classifiers) == 1 else "unaligned"
 
     @property
     def view(self) -> str:

@@ -201,7 +201,8 @@ def export(
         reporter.say(f"Wrote the model to {model}.")
     if config_file and config:
         with config_file.writing() as draft:
-            draft.write_bytes(exported_yaml(config, about, config_file.path.parent).encode())
+            text = exported_yaml(config, about, result.truth.words.notice, config_file.path.parent)
+            draft.write_bytes(text.encode())
         reporter.say(f"Wrote {output}.")
     if optuna_file:
         from dasuite.exporting.dashboard import dashboard_command, write_studies
@@ -258,7 +259,7 @@ def predict(
     file = (
         None if output is None else OutputTable(output, ["predict", model, corpus], inputs, force)
     )
-    reporter.say(f"{loaded.card.about}\n{loaded.card.notice}")
+    reporter.say(f"{loaded.card.about}\n{loaded.card.notice}".strip())
     with Workers(workers) as pool:
         answers = predict_table(loaded, clips, pool, reporter, allow_shift)
     if file:

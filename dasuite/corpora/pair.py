@@ -13,7 +13,7 @@ from dasuite.corpora import leaks
 from dasuite.corpora.columns import check_columns
 from dasuite.corpora.corpus import Corpus
 from dasuite.corpora.settings import common_extraction
-from dasuite.corpora.speakers import is_anonymous
+from dasuite.corpora.speakers import is_anonymous, words_for
 from dasuite.corpora.trackers import refuse_mixed_trackers
 from dasuite.corpora.views import (
     Features,
@@ -108,6 +108,7 @@ class CorpusPair:
         self.config, self.source, self.target = config, source, target
         self.classes = source.classes()
         self.codes = {"source": source.codes(self.classes), "target": target.codes(self.classes)}
+        self.words = words_for([*source.tables, *target.tables], self.classes)
         self.positive = self._positive()
         self.target_shares = self._target_shares()
         self.extraction = config.extraction

@@ -1,6 +1,7 @@
 """What the `speaker` column says, and when a sweep cannot do without it."""
 
 import re
+from collections.abc import Sequence
 
 import pandas as pd
 
@@ -8,6 +9,7 @@ from dasuite.config.extraction import Extraction
 from dasuite.corpora.table import CorpusTable
 from dasuite.features.extractor import TRANSCRIPT, Extractor
 from dasuite.features.views import EXTRACTORS
+from dasuite.words import Words
 
 # What people and programs write where they do not know. `Nan` and `Na` are given names.
 _FILLER = re.compile(
@@ -28,8 +30,17 @@ def named_speakers(table: CorpusTable) -> pd.Series:
 
 def is_anonymous(table: CorpusTable) -> bool:
     """Whether a table holds recordings, or features extracted from them, and names no speaker."""
-    if named_speakers(table).any():
-        return False
+    return not named_speakers(table).any() and is_recorded(table)
+
+
+def words_for(tables: Sequence[CorpusTable], classes: Sequence[str] = ()) -> Words:
+    """The words that fit these tables."""
+    named = (t.table.headers.get("speaker", "speaker") for t in tables if named_speakers(t).any())
+    return Words.fitting(classes, any(map(is_recorded, tables)), next(named, None))
+
+
+def is_recorded(table: CorpusTable) -> bool:
+    """Whether a table holds recordings, or features extracted from them."""
     extractors = EXTRACTORS.values()
     return table.has_recordings or any(_extracted_any(e, table.ready_features) for e in extractors)
 

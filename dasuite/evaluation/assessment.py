@@ -9,6 +9,7 @@ from dasuite.evaluation import statistics
 from dasuite.evaluation.metrics import confusion
 from dasuite.evaluation.predictions import Annotations, GroundTruth, Predictions
 from dasuite.records import Assessment
+from dasuite.words import Words
 
 BASELINES = {"baseline": "the baseline", "scaled": "scaling alone"}
 _ENOUGH_SPEAKERS = 10
@@ -58,7 +59,7 @@ def assess(
     for part, who in (("target", "The model"), ("baseline", "The baseline")):
         if len(set(answers[part])) == 1:
             only = truth.classes[answers[part][0]]
-            result.notices.append(f"{who} answers {only!r} for every target clip.")
+            result.notices.append(f"{who} answers {only!r} for every target {truth.words.row}.")
     if result.adapts and not cross_validated:
         result.notices += _class_share_notice(truth, answers)
 
@@ -74,8 +75,10 @@ def assess(
             source_labels, source_speakers, answers["source"], inflation
         )
     if len(rows):
-        on_target = {part: answers[part][rows] for part in ("target", *BASELINES)}
-        _test_target(result, labels, speakers, on_target, seed, inflation)
+        # A model that is one of its own baselines is not tested against that one.
+        rivals = (b for b in BASELINES if (getattr(predictions, b) != predictions.target).any())
+        on_target = {part: answers[part][rows] for part in ("target", *rivals)}
+        _test_target(result, labels, speakers, on_target, seed, inflation, truth.words)
         result.notices += _harm_notice(result.p_values, metrics) if result.adapts else ()
     return result
 
@@ -94,22 +97,28 @@ def _test_target(
     answers: dict[str, np.ndarray],
     seed: int,
     inflation: float,
+    words: Words,
 ) -> None:
     adapted, commonest = answers["target"], np.full_like(labels, np.bincount(labels).argmax())
-    for name, rival in ({b: answers[b] for b in BASELINES} | {"commonest": commonest}).items():
+    rivals = {name: answers[name] for name in BASELINES if name in answers}
+    for name, rival in (rivals | {"commonest": commonest}).items():
         result.p_values[f"mcnemar/{name}"] = statistics.mcnemar_p(labels, adapted, rival, inflation)
     if result.commonest == 1:
         result.notices.append("No AUC and no test against chance: the target has one class.")
     else:
         result.p_values["chance"] = statistics.chance_p(labels, speakers, adapted, seed, inflation)
     if statistics.fewest_speakers(labels, speakers) < 2:
-        result.notices.append("A target class has only 1 speaker: no interval or paired test.")
+        result.notices.append(
+            f"A target class has only 1 {words.group}: no interval or paired test."
+        )
         return
     if (count := speakers.max() + 1) < _ENOUGH_SPEAKERS:
-        result.notices.append(f"The target has only {count} speakers: the intervals are rough.")
+        result.notices.append(
+            f"The target has only {count} {words.groups}: the intervals are rough."
+        )
     result.intervals["target"] = statistics.uar_interval(labels, speakers, adapted, inflation)
-    for name in BASELINES:
-        gain = statistics.gain(labels, speakers, adapted, answers[name], inflation)
+    for name, rival in rivals.items():
+        gain = statistics.gain(labels, speakers, adapted, rival, inflation)
         result.intervals[f"gain/{name}"], result.p_values[name] = gain.interval, gain.p_value
 
 

@@ -14,6 +14,7 @@ from dasuite.digests import fingerprint
 from dasuite.evaluation import metrics
 from dasuite.steps.average import average
 from dasuite.tables.write import csv_text
+from dasuite.words import Words
 
 # Each of a trial's files holds these parts of its `Predictions`.
 FILES = {"predictions.csv": ("source", "target"), "baselines.csv": ("baseline", "scaled")}
@@ -42,6 +43,7 @@ class GroundTruth(BaseModel):
     source: Annotations
     target: Annotations
     folds: list[int]
+    words: Words = Words()
 
     @cached_property
     def digest(self) -> str:

@@ -34,6 +34,7 @@ def save_model(plan: PlannedStudy, pick: Pick, about: str, workers: Workers, fol
     [target] = SweepConfig.model_validate(plan.study.config).target
     card = Card(
         about=about,
+        notice=plan.truth.words.notice,
         members=[member.params for member in pick.members],
         target_columns=dict(ChainMap(*(table.columns for table in target.tables))),
         extraction=plan.extraction,
@@ -55,7 +56,8 @@ def save_model(plan: PlannedStudy, pick: Pick, about: str, workers: Workers, fol
         answer, *probabilities = prediction_columns(card.classes)
         outputs = {answer: "string"} | dict.fromkeys(probabilities, "double")
         packages = plan.objective.method.packages
-        save_mlflow_model(data, folder, packages, about, signature(inputs, optional, outputs))
+        metadata = card.model_dump(include={"about", "notice"})
+        save_mlflow_model(data, folder, packages, metadata, signature(inputs, optional, outputs))
 
 
 def _is_whole(objective: Objective) -> list[bool]:

@@ -21,7 +21,7 @@ from dasuite.evaluation.predictions import prediction_columns
 from dasuite.methods import METHODS, Framed
 from dasuite.methods.late_fusion import fused
 from dasuite.parameters import Params
-from dasuite.records import FORMAT, NOTICE
+from dasuite.records import FORMAT
 from dasuite.steps import Average
 from dasuite.steps.base import State
 from dasuite.steps.centre_speakers import KNOWN_SPEAKERS
@@ -36,7 +36,7 @@ class Card(BaseModel):
     """What `model.json` says of a model. `arrays` is the fingerprint of `arrays.npz`."""
 
     format: int = FORMAT
-    notice: str = NOTICE
+    notice: str = ""
     about: str
     method: str
     revision: str

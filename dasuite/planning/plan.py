@@ -128,6 +128,7 @@ def _plan(
             source=source,
             target=table.target,
             folds=folds.tolist(),
+            words=pair.words,
         )
         study, protocol = specify_study(
             config,

@@ -11,7 +11,7 @@ from dasuite.console import Reporter
 from dasuite.evaluation.assessment import labelled
 from dasuite.evaluation.metrics import roc_curve
 from dasuite.naming import model_name, pick_text, trial_name, with_caveats
-from dasuite.records import NOTICE, Pick
+from dasuite.records import Pick
 from dasuite.reporting import figures
 from dasuite.reporting.details import corpus_tables, frame_table, study_tables
 from dasuite.reporting.scores import matrices, rule_of, score_tables, verdict
@@ -71,7 +71,7 @@ def report_files(sweep: SweepResult, workers: Workers, reporter: Reporter) -> di
         sweep=sweep,
         answers=answers(sweep),
         verdict=verdict(sweep),
-        notice=NOTICE,
+        notice=max(result.truth.words.notice for result in sweep.results),
         pick_text=pick_text,
         notices=list(dict.fromkeys(n for r in sweep.results for n in r.study.notices)),
         overview=overview,

@@ -7,7 +7,7 @@ from pathlib import Path
 from dasuite.config.sweep import StudySpec, SweepConfig
 from dasuite.naming import pick_text, with_caveats
 from dasuite.protocols import PROTOCOLS
-from dasuite.records import NOTICE, OPTIMISTIC, Pick, Study
+from dasuite.records import OPTIMISTIC, Pick, Study
 
 
 def exported_config(sweep: str, study: Study, pick: Pick) -> SweepConfig:
@@ -30,11 +30,11 @@ def exported_config(sweep: str, study: Study, pick: Pick) -> SweepConfig:
     return config.model_copy(update={"name": name, "select": pick.rule, "studies": [spec]})
 
 
-def exported_yaml(config: SweepConfig, about: str, folder: Path | None = None) -> str:
+def exported_yaml(config: SweepConfig, about: str, notice: str, folder: Path | None = None) -> str:
     """With paths relative to `folder`, where the file will stand, or else absolute."""
     if folder is not None:
         config = config.with_paths(lambda path: _relative(path, folder.resolve()))
-    return f"# {about}\n# {NOTICE}\n{config.to_yaml()}"
+    return "".join(f"# {line}\n" for line in (about, notice) if line) + config.to_yaml()
 
 
 def about_pick(study: Study, pick: Pick, caveats: Iterable[str]) -> str:

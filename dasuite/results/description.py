@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dasuite.evaluation.assessment import SHARE_TITLES
 from dasuite.evaluation.metrics import NAMES
 from dasuite.naming import params_text, pick_text, with_caveats
-from dasuite.records import NOTICE, Pick
+from dasuite.records import Pick
 from dasuite.results.study import StudyResult
 from dasuite.tracking import links
 
@@ -52,7 +52,7 @@ def describe(result: StudyResult, pick: Pick | None) -> str:
             f"![{name}](get-artifact?path={name}.png&run_uuid={result.run_id})"
             for name in ("landscape", "tsne", "roc")
         ),
-        NOTICE,
+        result.truth.words.notice,
         "\n".join(f"- {plain(notice)}" for notice in (*pick.assessment.notices, *study.notices)),
         _table(
             ["class shares", *SHARE_TITLES.values()],

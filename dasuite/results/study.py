@@ -70,7 +70,8 @@ class StudyResult:
             trials = store.trials(run)
         trials = [trial for trial in trials if not check_files or store.has_its_files(trial)]
         truth = store.parse(run_id, "clips.json", GroundTruth.model_validate_json)
-        result = cls(store, run, read_study(store, run), truth, trials)
+        study = read_study(store, run)
+        result = cls(store, run, study, format_1.with_words(store, run, study, truth), trials)
         if summary and summary.pick and result.is_summarised():
             result._picks[summary.pick.rule] = summary.pick
         return result

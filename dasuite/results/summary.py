@@ -50,7 +50,8 @@ def write_summary(result: StudyResult, plots: Files) -> None:
         }
         sweep = store.client.get_experiment(result.run.info.experiment_id).name
         about = about_pick(study, pick, result.caveats)
-        files["best.yaml"] = exported_yaml(exported_config(sweep, study, pick), about).encode()
+        config = exported_config(sweep, study, pick)
+        files["best.yaml"] = exported_yaml(config, about, result.truth.words.notice).encode()
     files["summary.json"] = Summary(trials=result.trials, pick=pick).model_dump_json().encode()
     store.connection.write(result.run_id, files)
     status = "KILLED" if result.unfinished else "FINISHED" if pick else "FAILED"

@@ -13,7 +13,7 @@ from dasuite.evaluation import metrics
 from dasuite.evaluation.assessment import BASELINES
 from dasuite.evaluation.statistics import holm
 from dasuite.naming import as_columns, params_text, pick_text, unfinished, with_caveats
-from dasuite.records import Pick
+from dasuite.records import Pick, Study
 from dasuite.results.best import about_pick
 from dasuite.results.optuna_study import optuna_study
 from dasuite.results.recommended import Recommended, recommended_of
@@ -139,6 +139,7 @@ class SweepResult:
             return self.results[int(wanted) - 1]
         words = set(name_key(wanted).split())
         matches = [r for r in self.results if words <= set(name_key(r.study.name).split())]
+        matches = matches or [r for r in self.results if words <= _settings(r.study)]
         if len(wanted) >= 8 and not matches:
             runs = (*(result.run for result in self.results), *self.earlier)
             matches = [self._load(run) for run in runs if run.info.run_id.startswith(wanted)]
@@ -216,7 +217,7 @@ class SweepResult:
     def _listing(self) -> str:
         return "\n".join(
             f"  {number}. {result.study.name}  ({len(result.truth.source.ids)} source and "
-            f"{len(result.truth.target.ids)} target clips)"
+            f"{len(result.truth.target.ids)} target {result.truth.words.rows})"
             for number, result in enumerate(self.results, 1)
         )
 
@@ -239,6 +240,12 @@ def list_sweeps(store: Store) -> pd.DataFrame:
 def _about(result: StudyResult) -> dict[str, object]:
     names = ("method", "view", "source", "target", "seed")
     return {"study": result.title, **{name: getattr(result.study, name) for name in names}}
+
+
+def _settings(study: Study) -> set[str]:
+    """The words of a study's name, and its method and fixed parameters, which that may omit."""
+    fixed = (f"{name}={value}" for name, value in study.fixed.items())
+    return set(name_key(" ".join([study.name, study.method, *fixed])).split())
 
 
 def with_holm(studies: pd.DataFrame) -> pd.DataFrame:

@@ -10,7 +10,6 @@ from mlflow.models import ModelSignature
 from mlflow.types.schema import AnyType, ColSpec, Schema
 
 import dasuite
-from dasuite.records import NOTICE
 
 _NEEDED = "mlflow numpy scipy pandas scikit-learn pydantic pyyaml cachetools cloudpickle optuna"
 
@@ -31,7 +30,11 @@ def signature(
 
 
 def save_mlflow_model(
-    data: Path, folder: Path, extras: Sequence[str], about: str, columns: ModelSignature
+    data: Path,
+    folder: Path,
+    extras: Sequence[str],
+    metadata: dict[str, str],
+    columns: ModelSignature,
 ) -> None:
     """Save the model with dasuite's source, so that serving installs no package of that name."""
     packages = [*_NEEDED.split(), *extras]
@@ -45,5 +48,5 @@ def save_mlflow_model(
         pip_requirements=[f"{name}=={version(name)}" for name in packages],
         uv_project_path=data,  # By default MLflow copies in the current folder's uv project.
         signature=columns,
-        metadata={"about": about, "notice": NOTICE},
+        metadata=metadata,
     )
