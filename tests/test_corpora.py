@@ -80,7 +80,7 @@ def test_the_same_set_in_another_order_runs_as_folds(pair):
 
 def test_a_clip_is_left_out_only_of_the_views_that_it_lacks(pair):
     source, target = pair
-    source.loc[3, "visual.simulated_002"] = np.nan
+    source.loc[3, "visual.simulated_002":] = np.nan
     config = config_for(source, target, studies=[{"method": "knn", "view": ["audio", "visual"]}])
     (audio, _), (visual, _) = planned(config)
     assert (len(audio.truth.source.ids), audio.data.table.left_out) == (40, [])

@@ -25,7 +25,7 @@ def folder(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder := tmp_path_factory.mktemp("swept"))
         source, target = small_pair()
-        source.loc[0, "visual.simulated_001"] = np.nan
+        source.loc[0, "visual.simulated_001":] = np.nan
         dasuite.sweep(config_for(source, target, studies=STUDIES, clips="common"), quiet=True)
     return folder
 

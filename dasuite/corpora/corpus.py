@@ -13,6 +13,7 @@ import pandas as pd
 from dasuite.config.corpus import CorpusSpec, corpus_name, distinct_names
 from dasuite.config.extraction import Extraction
 from dasuite.config.sweep import SweepConfig
+from dasuite.corpora.categories import MOST_VALUES, UNSEEN, Categories, codes_of, values_of
 from dasuite.corpora.headers import RenamedTable
 from dasuite.corpora.roles import Request
 from dasuite.corpora.speakers import named_speakers
@@ -22,7 +23,7 @@ from dasuite.errors import InputError
 from dasuite.features.batch import BatchExtractor
 from dasuite.features.extractor import Recording
 from dasuite.tables.read import MISSING
-from dasuite.text import listing, name_key, nearest_hint
+from dasuite.text import counted, listing, name_key, nearest_hint
 
 _MOST_GRADES = 5
 
@@ -177,7 +178,34 @@ class Corpus:
                 f"{listing(absent, 3)}.{hint} {remedy}"
             )
 
-    def features(self, names: Sequence[str], extractor: BatchExtractor) -> Features:
+    def categories(self, names: Sequence[str]) -> Categories:
+        """This corpus's values, as a source, in those of `names` that are text columns."""
+        found = {}
+        for name in spellings_in([n for table in self.tables for n in table.categories], names):
+            found[name] = values = values_of(self._category(name))
+            if not 0 < len(values) <= MOST_VALUES:
+                raise InputError(
+                    f"{self.files}, column {name!r}: has {counted(len(values), 'value')}, and a "
+                    f"category needs from 1 to {MOST_VALUES}. Take it out of `features:`."
+                )
+        return found
+
+    def features(
+        self, names: Sequence[str], extractor: BatchExtractor, categories: Categories
+    ) -> Features:
+        """The named columns. Those among `categories` hold their values' codes."""
+        numbers = self._numbers([name for name in names if name not in categories], extractor)
+        if not categories:
+            return numbers
+        text = pd.DataFrame({name: self._category(name) for name in categories})
+        codes = text.apply(lambda cells: codes_of(cells, categories[cells.name]))
+        unseen = {name: values_of(text[name][codes[name] == UNSEEN]) for name in categories}
+        return Features(numbers.values.join(codes)[list(names)], numbers.lacking, unseen)
+
+    def _category(self, name: str) -> pd.Series:
+        return pd.concat([table.category(name) for table in self.tables], ignore_index=True)
+
+    def _numbers(self, names: Sequence[str], extractor: BatchExtractor) -> Features:
         frames, lacking = [], []
         for table in self.tables:
             spellings = spellings_in(

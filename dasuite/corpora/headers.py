@@ -42,10 +42,13 @@ class RenamedTable(Table):
     keys : tuple of str
         The columns that name a row, a person or a file under a name of the user's. Those without
         a role are metadata.
+    named : tuple of str
+        The columns that are asked for as features by their full names.
     """
 
     headers: Mapping[str, str] = field(default_factory=dict)
     keys: tuple[str, ...] = ()
+    named: tuple[str, ...] = ()
 
     @classmethod
     def read(
@@ -92,8 +95,10 @@ class RenamedTable(Table):
         roles, keys = guess_roles(table, list(filter(_is_free, cells)), request)
         renamed = {name: META + name for name in keys if META + name not in cells}
         renamed |= {name: role for role, name in roles.items()}
+        asked = set(map(name_key, request.features))
         return replace(
             table,
+            named=tuple(n for n in cells if name_key(n) in asked and _is_free(renamed.get(n, n))),
             cells=cells.rename(columns=renamed),
             nominal=nominal.union(keys),
             headers={**self.headers, **{new: old for old, new in renamed.items()}},

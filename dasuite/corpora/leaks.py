@@ -16,6 +16,7 @@ from dasuite.corpora.speakers import is_anonymous, named_speakers
 from dasuite.corpora.table import CorpusTable
 from dasuite.digests import fingerprint
 from dasuite.errors import InputError
+from dasuite.steps.impute import column_means, filled
 from dasuite.text import counted, listing, name_key
 
 SPEAKER_REMEDY = (
@@ -50,6 +51,10 @@ class Rows:
             return self  # A large matrix is not copied for nothing.
         arrays = (self.index, self.X, self.speakers, self.labels)
         return Rows(self.corpus, *(array[rows] for array in arrays))
+
+    def of(self, kept: "Rows") -> np.ndarray:
+        """The values here of the rows that `kept` has."""
+        return self.take(np.searchsorted(self.index, kept.index)).X
 
     def by_table(self) -> list["NamedRows"]:
         """The rows that name a speaker, table by table."""
@@ -130,6 +135,12 @@ def refuse_anonymous(tables: Iterable[CorpusTable]) -> None:
             f"{table.path}: names no speakers, and is both source and target. A person on both "
             f"sides would be recognised, and that would pass for a result. {SPEAKER_REMEDY}"
         )
+
+
+def without_blanks(source: Rows, target: Rows) -> tuple[Rows, Rows]:
+    """Fill both alike, for the checks here. A row and its copy thus stay equal."""
+    means = column_means(source.X)
+    return replace(source, X=filled(source.X, means)), replace(target, X=filled(target.X, means))
 
 
 def separate(source: Rows, target: Rows) -> tuple[Rows, Rows, bool]:

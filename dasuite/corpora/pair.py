@@ -10,6 +10,7 @@ import numpy as np
 from dasuite.config.document import Place
 from dasuite.config.sweep import SweepConfig, parts_of
 from dasuite.corpora import leaks
+from dasuite.corpora.categories import Categories, one_hot, one_hot_names, widths_of
 from dasuite.corpora.columns import check_columns
 from dasuite.corpora.corpus import Corpus
 from dasuite.corpora.settings import common_extraction
@@ -46,7 +47,10 @@ class ViewData:
     ----------
     view : dict of str to list of str
         The names of the feature columns, by modality.
+    categories : dict of str to list of str
+        The source's values in each text column.
     X_source, X_target : ndarray of shape (n_clips, n_features)
+        A category has a column for each value, and a blank is NaN.
     source, target : Annotations
         The id, speaker and label of each row.
     source_corpora, target_corpora : ndarray of int
@@ -62,6 +66,7 @@ class ViewData:
     """
 
     view: View
+    categories: Categories
     X_source: np.ndarray
     X_target: np.ndarray
     source: Annotations
@@ -73,6 +78,15 @@ class ViewData:
     left_out: list[LeftOut]
     notices: list[str]
     index: dict[str, np.ndarray]
+
+    @property
+    def widths(self) -> dict[str, int]:
+        return widths_of(self.view, self.categories)
+
+    @property
+    def names(self) -> list[str]:
+        """What each column of the arrays is called."""
+        return one_hot_names(columns_of(self.view), self.categories)
 
 
 class CorpusPair:
@@ -115,6 +129,7 @@ class CorpusPair:
         self._check_features(views)
         leaks.check_speaker_columns(source, target, config.speakers)
         self._columns: dict[str, None] = {}
+        self._categories: Categories = {}
         self._features: dict[str, Features] = {}
         if config.select == "oracle" and self.codes["target"].max() < 0:
             raise config.error(["select"], f"`oracle` needs labels, and {target.files} has none.")
@@ -139,6 +154,7 @@ class CorpusPair:
         refuse_mixed_trackers(name, columns_of(view), [self.source, self.target], config, place)
         remedy = "Choose another view, or leave them out with `ignore:`."
         self._columns |= dict.fromkeys(columns_of(view))
+        self._categories = self.source.categories(self.columns)
         corpora = [self.source, self.target]
         self.extraction = common_extraction(corpora, list(self._columns), config.extraction)
         self.target.require(columns_of(view), self.config.extraction, remedy)
@@ -147,7 +163,7 @@ class CorpusPair:
     def load(self, extractor: BatchExtractor) -> None:
         """Read or extract the features of every view that was resolved."""
         for side, corpus in self.corpora.items():
-            self._features[side] = corpus.features(list(self._columns), extractor)
+            self._features[side] = corpus.features(self.columns, extractor, self._categories)
 
     def select(self, view: View, alongside: Sequence[View]) -> ViewData:
         """Give the arrays of one view, after the checks for shared people and copies.
@@ -178,13 +194,18 @@ class CorpusPair:
         view = {m: [c for c in columns if c not in undefined] for m, columns in view.items()}
         if not all(view.values()):
             raise InputError(notices[-1])
-        wanted = (c for each in (view, *alongside) for c in columns_of(each) if c not in undefined)
-        needed = list(dict.fromkeys(wanted))
+        wanted = (columns for each in (view, *alongside) for columns in each.values())
+        needed = [[c for c in columns if c not in undefined] for columns in wanted]
 
-        reasons = {side: self._features[side].left_out(needed) for side in self.corpora}
+        fills = self.config.format > 1  # A config of format 1 must give the study that it gave.
+        reasons = {side: self._features[side].left_out(needed, fills) for side in self.corpora}
         usable = [self._rows(side, view, reasons[side]) for side in self.corpora]
-        source, target, same_rows = leaks.separate(*usable)
+        source, target, same_rows = leaks.separate(*leaks.without_blanks(*usable))
         notices += self._check_people(source, target, same_rows, name)
+        columns = columns_of(view)
+        categories = {c: self._categories[c] for c in columns if c in self._categories}
+        X_source = one_hot(usable[0].of(source), columns, categories)
+        X_target = X_source if same_rows else one_hot(usable[1].of(target), columns, categories)
 
         left_out = []
         for side, before, after in zip(self.corpora, usable, (source, target), strict=True):
@@ -193,10 +214,13 @@ class CorpusPair:
             left_out += [LeftOut(side, corpus.ids[clip], why) for clip, why in lacking.items()]
             if lacking:
                 notices.append(f"{name}, {corpus.name}: {_left_out_summary(corpus, lacking)}")
+            found = self._features[side].notices(after.index, columns)
+            notices += (f"{name}, {corpus.name}: {notice}" for notice in found)
         return ViewData(
             view=view,
-            X_source=source.X,
-            X_target=target.X,
+            categories=categories,
+            X_source=X_source,
+            X_target=X_target,
             source=self._annotations("source", source, same_rows),
             target=self._annotations("target", target, same_rows),
             source_corpora=self.source.table_index[source.index],
@@ -271,7 +295,8 @@ class CorpusPair:
         names = self.source.feature_names(config.extraction, asked)
         for pattern in config.features:
             if not matching(names, pattern):
-                cause = f"{pattern!r} matches no numeric column of {self.source.files}."
+                cause = f"{pattern!r} matches no numeric column of {self.source.files}, and is not "
+                cause += "the full name of a text column."
                 raise config.error(["features"], cause + nearest_hint(pattern, names))
         if not (chosen := narrow(names, config.features, config.ignore)):
             raise InputError(

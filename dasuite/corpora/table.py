@@ -20,7 +20,7 @@ from dasuite.features.batch import BatchExtractor
 from dasuite.features.views import EXTRACTORS, FILE_COLUMNS, part_of
 from dasuite.tables.arrays import SPARSE_PREFIX
 from dasuite.tables.read import MISSING
-from dasuite.text import listing, name_key, nearest_hint
+from dasuite.text import find_name, listing, name_key, nearest_hint
 
 _SUMMARIES = ("total", "grand total", "sum", "mean", "average", "median", "sd", "std")
 SETTINGS_COLUMN = "meta.extraction"
@@ -102,12 +102,19 @@ class CorpusTable:
         return self.column("label")
 
     @cached_property
+    def categories(self) -> list[str]:
+        """The text columns that are asked for as features."""
+        named = replace(self.whole, cells=self.whole.cells[list(self.whole.named)])
+        numeric = set(named.numeric_columns())
+        return [name for name in self.whole.named if name not in numeric]
+
+    @cached_property
     def ready_features(self) -> list[str]:
-        """The numeric columns, unless the table points to recordings."""
+        """The categories and, unless the table points to recordings, the numeric columns."""
         if self.has_recordings:
-            return []
+            return self.categories
         cells = self.whole.cells
-        empty = set(cells.columns[cells.isna().all()])
+        empty = set(cells.columns[cells.isna().all()]).difference(self.whole.named)
         candidates = [
             name
             for name in cells
@@ -117,7 +124,7 @@ class CorpusTable:
                 or (name in empty and not cues.cue_of(name))
             )
         ]
-        return replace(self.whole, cells=cells[candidates]).numeric_columns()
+        return replace(self.whole, cells=cells[candidates]).numeric_columns() + self.categories
 
     @cached_property
     def metadata(self) -> pd.DataFrame:
@@ -156,8 +163,14 @@ class CorpusTable:
             return []
         return [n for n in names if n.startswith(SPARSE_PREFIX) and n not in self.whole.cells]
 
+    def category(self, name: str) -> pd.Series:
+        """A column as text with NaN for a gap, or all NaN if the table lacks it."""
+        column = find_name(name, self.table.cells)
+        text = self.table.text(column) if column else pd.Series("", self.rows)
+        return text.mask(text.isin(MISSING))
+
     def features(self, names: list[str], extractor: BatchExtractor) -> Extracted:
-        """Read the named features where they are columns, and extract the others."""
+        """Read the named numbers where they are columns, and extract the others."""
         in_table = set(self.ready_features)
         ready = [name for name in names if name in in_table]
         values = pd.DataFrame(self.table.numbers(ready), columns=ready, copy=False)

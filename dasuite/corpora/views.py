@@ -1,18 +1,20 @@
 """Views: named sets of feature columns, and the clips that have them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 import numpy as np
 import pandas as pd
 
 from dasuite.config.sweep import parts_of
+from dasuite.corpora.blanks import lacks_a_view
+from dasuite.corpora.categories import Categories
 from dasuite.features import cues
 from dasuite.features.attributes import DEFAULT_NAMES
 from dasuite.features.views import EXTRACTORS, part_of
-from dasuite.text import find_name, unknown
+from dasuite.text import counted, find_name, listing, unknown
 
 # A view's columns, by modality.
 View = dict[str, list[str]]
@@ -76,10 +78,14 @@ def columns_of(view: View) -> list[str]:
 
 @dataclass(frozen=True)
 class Features:
-    """Feature values with a row for each clip, and the reasons why some clips lack some."""
+    """Feature values with a row for each clip, and the reasons why some clips lack some.
+
+    A category has its codes in `values`, and under `unseen` the values that the source lacks.
+    """
 
     values: pd.DataFrame
     lacking: Sequence[dict[str, str]]
+    unseen: Categories = field(default_factory=dict)
 
     def undefined(self) -> set[str]:
         """Features whose tsfresh calculator has no value for some clip that has the cue."""
@@ -94,17 +100,38 @@ class Features:
                 found |= {name for name in optional if blank[name][~blank.all(axis=1)].any()}
         return found
 
-    def left_out(self, columns: Sequence[str]) -> dict[int, str]:
-        """The clips that lack one of `columns`, each with its reason."""
-        blank = self.values[list(columns)].isna().to_numpy()
+    def left_out(self, modalities: Sequence[list[str]], fills: bool = True) -> dict[int, str]:
+        """The clips that lack a modality, each with its reason. Unless it `fills`, a blank does."""
+        columns = list(dict.fromkeys(name for names in modalities for name in names))
+        blank = self.values[columns].isna().to_numpy()
+        lacks = blank.any(axis=1)
+        if fills and lacks.any():
+            # What could not be extracted from a recording is no scattered blank.
+            parts = set(map(part_of, columns))
+            failed = np.array([not parts.isdisjoint(lacking) for lacking in self.lacking])
+            lacks &= failed | lacks_a_view(self.values, modalities)
         reasons = {}
-        for clip in np.flatnonzero(blank.any(axis=1)).tolist():
+        for clip in np.flatnonzero(lacks).tolist():
             names = [columns[index] for index in np.flatnonzero(blank[clip]).tolist()]
             known = (self.lacking[clip].get(part_of(name)) for name in names)
             reasons[clip] = " and ".join(dict.fromkeys(filter(None, known))) or (
                 f"no value for {names[0].partition('__')[0]}"
             )
         return reasons
+
+    def notices(self, clips: np.ndarray, columns: Sequence[str]) -> Iterator[str]:
+        """Say what is done about these clips' blanks, and about unseen values."""
+        blank = self.values[list(columns)].isna().loc[clips]
+        if n_blanks := int(blank.sum(axis=None)):
+            shares = blank.mean().sort_values(ascending=False, kind="stable")
+            most = listing(f"{name} ({share:.0%})" for name, share in shares[:3].items() if share)
+            yield (
+                f"{counted(n_blanks, 'blank')} in {counted(int(blank.any(axis=1).sum()), 'clip')} "
+                f"filled with the column's mean, most in {most}."
+            )
+        for name in filter(self.unseen.get, columns):
+            unseen = listing(map(repr, self.unseen[name]), 5)
+            yield f"in {name!r}, the source never has {unseen}. That is coded as all zeros."
 
     def matrix(self, clips: np.ndarray, columns: Sequence[str]) -> np.ndarray:
         return np.array(self.values.loc[clips, list(columns)], dtype=float, order="C")

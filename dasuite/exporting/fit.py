@@ -39,6 +39,7 @@ def save_model(plan: PlannedStudy, pick: Pick, about: str, workers: Workers, fol
         target_columns=dict(ChainMap(*(table.columns for table in target.tables))),
         extraction=plan.extraction,
         view=plan.data.table.view,
+        categories=plan.data.table.categories,
         **plan.study.model_dump(
             include={"method", "revision", "fusion", "seed", "classes", "target"}
         ),
@@ -49,8 +50,10 @@ def save_model(plan: PlannedStudy, pick: Pick, about: str, workers: Workers, fol
         write_model(card, arrays, data := Path(scratch) / DATA_FOLDER.name)
         model = Model(data)
         # MLflow refuses whole numbers for a column of doubles, and counts are read as those.
-        is_whole = dict(zip(model.columns, workers.run(_is_whole, plan.objective), strict=True))
-        inputs = {name: "any" if is_whole[name] else "double" for name in model.needed}
+        is_whole = dict(
+            zip(plan.data.table.names, workers.run(_is_whole, plan.objective), strict=True)
+        )
+        inputs = {name: "any" if is_whole.get(name, True) else "double" for name in model.needed}
         inputs |= dict.fromkeys(model.views, "any")
         optional = ["speaker"] if model.known_speakers else []
         answer, *probabilities = prediction_columns(card.classes)

@@ -14,6 +14,8 @@ from pydantic import BaseModel, Field
 
 from dasuite import format_1
 from dasuite.config.extraction import Extraction
+from dasuite.corpora.blanks import lacks_a_view
+from dasuite.corpora.categories import codes_of, one_hot, widths_of
 from dasuite.digests import fingerprint
 from dasuite.domain import Domain
 from dasuite.errors import InputError
@@ -48,6 +50,7 @@ class Card(BaseModel):
     target_columns: dict[str, str] = {}  # The target's `columns:` in the sweep file.
     extraction: Extraction
     view: dict[str, list[str]]
+    categories: dict[str, list[str]] = {}  # The source's values in each text column.
     arrays: str | None = None
 
 
@@ -67,8 +70,8 @@ class Model:
         with self._blaming_the_files():
             self.card, self.arrays = card, arrays = _read(data)
             self.columns = [column for columns in card.view.values() for column in columns]
-            self._widths = {view: len(columns) for view, columns in card.view.items()}
-            if arrays[TARGET_SCALING].shape != (2, len(set(self.columns))):
+            self._widths = widths_of(card.view, card.categories)
+            if arrays[TARGET_SCALING].shape != (2, sum(self._widths.values())):
                 raise ValueError("its arrays are for other features than model.json lists")
             if card.method not in METHODS or METHODS[card.method].revision != card.revision:
                 raise InputError(
@@ -101,8 +104,16 @@ class Model:
         ]:
             raise InputError(f"The input lacks these features: {listing(absent, 5)}.")
         features = model_input.reindex(columns=self.columns, fill_value=0.0)
-        frames = {view: model_input[view] for view in self.views}
-        return self.answers(features, frames, model_input.get("speaker"))
+        for name, values in self.card.categories.items():
+            features[name] = codes_of(features[name], values)
+        features = features.astype(float).reset_index(drop=True)
+        # A row that lacks most of a view gets blanks for an answer, as it does from `predict`.
+        if not (kept := ~lacks_a_view(features, self.card.view.values())).any():
+            raise InputError("Each row of the input lacks most of a view's features.")
+        rows = model_input[kept]
+        frames = {view: rows[view] for view in self.views}
+        answers = self.answers(features[kept], frames, rows.get("speaker"))
+        return answers.reindex(features.index).set_axis(model_input.index)
 
     def answers(
         self,
@@ -110,10 +121,11 @@ class Model:
         frames: Mapping[str, Iterable[Any]],
         speakers: Iterable[Any] | None = None,
     ) -> pd.DataFrame:
-        """A prediction and a probability a class for each clip."""
+        """A prediction and a probability a class for each clip. Categories come as codes."""
         X: Any = np.array(features[self.columns], dtype=float, order="C")
-        if not np.isfinite(X).all():
-            raise InputError("The input has a feature that is blank or infinite.")
+        if np.isinf(X).any():
+            raise InputError("The input has a feature that is infinite.")
+        X = one_hot(X, self.columns, self.card.categories)
         target = Domain(
             Framed.of(X, **frames) if frames else X,
             views=self._widths,

@@ -8,6 +8,7 @@ from sklearn.preprocessing import StandardScaler
 
 from dasuite.config.corpus import CorpusSpec
 from dasuite.console import Reporter
+from dasuite.corpora.categories import one_hot_names
 from dasuite.corpora.corpus import Corpus
 from dasuite.corpora.headers import META, RenamedTable
 from dasuite.corpora.roles import MEDIA_COLUMN, Request
@@ -19,6 +20,7 @@ from dasuite.errors import InputError
 from dasuite.exporting.model import TARGET_SCALING, Model
 from dasuite.exporting.units import far_columns, overall_shift, size_ratios
 from dasuite.features.batch import BatchExtractor
+from dasuite.steps.impute import column_means, filled
 from dasuite.text import counted, listing, name_key
 from dasuite.workers import Workers
 
@@ -53,10 +55,9 @@ def predict_table(
     corpus.require(model.columns, settings, remedy)
     for view in model.views:
         corpus.recordings(view, settings)
-    features = corpus.features(
-        model.columns, extractor := BatchExtractor(settings, workers, reporter)
-    )
-    left_out = features.left_out(model.columns)
+    extractor, categories = BatchExtractor(settings, workers, reporter), model.card.categories
+    features = corpus.features(model.columns, extractor, categories)
+    left_out = features.left_out(list(model.card.view.values()))
     reasons = "; ".join(
         f"{why}: {listing((corpus.ids[c] for c in left_out if left_out[c] == why), 5)}"
         for why in list(dict.fromkeys(left_out.values()))[:10]
@@ -66,6 +67,8 @@ def predict_table(
     if left_out:
         reporter.say(f"No prediction for {counted(len(left_out), 'clip')} ({reasons}).")
     usable = features.values.drop(index=list(left_out))
+    for notice in features.notices(usable.index.to_numpy(), model.columns):
+        reporter.say(f"{path}: {notice}")
     frames = corpus.frames(model.views, list(usable.index), extractor)
     speakers = [corpus.speakers[row] for row in usable.index] if model.known_speakers else None
     if strangers := {s: 0 for s in speakers or () if name_key(s) not in model.known_speakers}:
@@ -75,17 +78,22 @@ def predict_table(
         )
     answers = model.answers(usable, frames, speakers)
 
-    X, (mean, deviation) = usable.to_numpy(dtype=float), model.arrays[TARGET_SCALING]
-    if (far := far_columns(X, mean, deviation)).any():
+    # Only numbers have units. Their blanks take this table's means, which keeps a column's size.
+    numbers = usable.drop(columns=list(categories))
+    is_number = pd.Index(one_hot_names(model.columns, categories)).isin(numbers.columns)
+    mean, deviation = model.arrays[TARGET_SCALING][:, is_number]
+    X = numbers.to_numpy(dtype=float)
+    X = filled(X, column_means(X, mean))
+    if X.size and (far := far_columns(X, mean, deviation)).any():
         # The columns decide the answers if putting them on the target's scale changes those.
         rescaled = mean + deviation * StandardScaler().fit_transform(X)
-        corrected = model.answers(
-            usable.mask(np.broadcast_to(far, X.shape), rescaled), frames, speakers
-        )
+        converted = numbers.mask(numbers.notna() & far, rescaled).join(usable[list(categories)])
+        corrected = model.answers(converted, frames, speakers)
         changed = int((corrected["prediction"] != answers["prediction"]).sum())
+        described = _describe(numbers.loc[:, far], mean[far], deviation[far])
         found = (
             f"{path}: {counted(far.sum(), 'column is', 'columns are')} far from the size that "
-            f"{model.card.target} has: {_describe(usable.loc[:, far], mean[far], deviation[far])}. "
+            f"{model.card.target} has: {described}. "
             f"That decides {changed:,} of {counted(len(X), 'answer')}."
         )
         # What was just extracted from recordings has the model's own units, so it is only unusual.
@@ -95,7 +103,7 @@ def predict_table(
                 "the target. To predict all the same, use --allow-shift."
             )
         reporter.say(found)
-    if overall_shift(X, mean, deviation) > _FAR:
+    if X.size and overall_shift(X, mean, deviation) > _FAR:
         reporter.say(
             f"These clips lie far from {model.card.target}, the target that the model was adapted "
             "to, so its answers may mean little. Sweep with this table as the target instead."

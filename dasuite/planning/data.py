@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from dasuite.corpora.pair import CorpusPair, ViewData
-from dasuite.corpora.views import View, columns_of
+from dasuite.corpora.views import View
 from dasuite.digests import fingerprint
 from dasuite.domain import Domain, Role
 from dasuite.evaluation.transfer import compare_cues
@@ -50,7 +50,7 @@ class StudyData:
                 role,
                 y=rows.codes if role == "source" else None,
                 name=rows.name,
-                views={name: len(columns) for name, columns in table.view.items()},
+                views=table.widths,
                 ids=np.array(rows.ids, dtype=object),
                 speakers=np.array(rows.speakers, dtype=object),
                 corpora=corpora if by_table else None,
@@ -70,5 +70,5 @@ class StudyData:
             extractor.workers.share((source, target)),
             next(name for name, known in PROTOCOLS.items() if known.applies_to(source, target)),
             fingerprint(table.X_source, source.labels, table.X_target, table.view, *stated),
-            compare_cues(table.X_source, table.X_target, columns_of(table.view)),
+            compare_cues(table.X_source, table.X_target, table.names),
         )

@@ -134,7 +134,7 @@ def _plan(
             config,
             entry,
             truth,
-            views={name: len(columns) for name, columns in table.view.items()},
+            views=table.widths,
             protocol=data.protocol,
             data=data.digest,
             caveats=[caveat for caveat, holds in caveats.items() if holds],
