@@ -161,8 +161,9 @@ def test_from_videos_to_predictions_with_trackers_kept_apart():
 
 def test_models_are_downloaded_once_announced_and_checked(monkeypatch, tmp_path, capsys):
     for name, (address, _) in models._FILES.items():
-        Path("site", address).mkdir(parents=True)
-        shutil.copyfile(DATA / "face-models" / name, served := Path("site", address, name))
+        served = Path("site", address.partition("?")[0])
+        served.parent.mkdir(parents=True)
+        shutil.copyfile(DATA / "face-models" / name, served)
     handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path / "site")
     with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
@@ -180,6 +181,8 @@ def test_models_are_downloaded_once_announced_and_checked(monkeypatch, tmp_path,
         served.write_bytes(whole)
         models.fetch_models()
         server.shutdown()
-    assert capsys.readouterr().err.count("Downloading a face model") == 3
+    said = capsys.readouterr().err
+    assert said.count("Downloading a face model") == 3
+    assert f"{models.DETECTOR}?generation=1674261618323821" in said
     models.fetch_models()
     assert (models.model_folder() / models.DETECTOR).read_bytes() == whole

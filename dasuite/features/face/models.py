@@ -14,13 +14,14 @@ from dasuite.tables.write import replacing
 FOLDER_VARIABLE = "DASUITE_FACE_MODELS"
 PUBLISHER = "https://storage.googleapis.com/"
 LANDMARKER, DETECTOR = "face_landmarker.task", "face_detection_full_range_sparse.tflite"
+# Each address names one version of its file, so that it goes on matching the hash.
 _FILES = {
     LANDMARKER: (
-        "mediapipe-models/face_landmarker/face_landmarker/float16/1/",
+        f"mediapipe-models/face_landmarker/face_landmarker/float16/1/{LANDMARKER}",
         "64184e229b263107bc2b804c6625db1341ff2bb731874b0bcc2fe6544e0bc9ff",
     ),
     DETECTOR: (
-        "mediapipe-assets/",
+        f"mediapipe-assets/{DETECTOR}?generation=1674261618323821",
         "2c3728e6da56f21e21a320433396fb06d40d9088f2247c05e5635a688d45dfe1",
     ),
 }
@@ -35,7 +36,7 @@ def fetch_models() -> None:
     """Make sure that both files are in `model_folder`, and have the expected hashes."""
     require_extra("face", "Tracking faces in video")
     for name, (address, digest) in _FILES.items():
-        path, url = model_folder() / name, f"{PUBLISHER}{address}{name}"
+        path, url = model_folder() / name, f"{PUBLISHER}{address}"
         if path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == digest:
             continue
         if os.environ.get(FOLDER_VARIABLE):
