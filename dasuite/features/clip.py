@@ -9,7 +9,7 @@ import numpy as np
 from dasuite.config.extraction import Extraction
 from dasuite.errors import InputError
 from dasuite.features.attributes import attribute_names, summarise
-from dasuite.features.extractor import Extractor, Reading, Recording, Unusable
+from dasuite.features.extractor import Extractor, Reading, Recording, Unreadable, Unusable
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def clip_features(recording: Recording, settings: Extraction) -> ClipFeatures:
         return _summarised(reading, extractor, settings)
     except (Unusable, InputError) as reason:
         cause = str(reason).removeprefix(str(recording.path)).strip(",:. ")
-        return ClipFeatures.without(extractor, cause)
+        return ClipFeatures.without(extractor, cause, cacheable=not isinstance(reason, Unreadable))
     except Exception as error:
         return ClipFeatures.without(extractor, f"{type(error).__name__}: {error}", cacheable=False)
 

@@ -21,6 +21,10 @@ class Unusable(Exception):
     """A recording gives no features. The message is the reason that the user sees."""
 
 
+class Unreadable(Unusable):
+    """A file could not be read. The disk may be at fault, so this verdict is not cached."""
+
+
 @dataclass(frozen=True)
 class Recording:
     """One clip's input to one extractor.

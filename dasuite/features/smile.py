@@ -8,18 +8,25 @@ import numpy as np
 from opensmile import FeatureLevel, FeatureSet, Smile
 
 from dasuite.features.extractor import Recording
-from dasuite.features.sound import FULL_SCALE, RATE, read_sound
+from dasuite.features.sound import FULL_SCALE, RATE, decode_sound
 
 EGEMAPS = FeatureSet.eGeMAPSv01b, FeatureLevel.LowLevelDescriptors
 MFCC = str(Path(__file__).with_name("mfcc.conf")), "lld"
 PIECE_SECONDS = 120
 _OVERLAP_SECONDS = 2
+_MOST_OVERSHOOT = 3  # Loud speech in Opus reaches 2.2.
 _HOP = RATE // 100
 
 
 def read_signal(recording: Recording) -> np.ndarray:
-    # openSMILE casts to 16 bits without clipping, so a peak at full scale would flip its sign.
-    signal = read_sound(recording)
+    """The sound within full scale, since openSMILE's cast to 16 bits would wrap round.
+
+    What only overshoots, after lossy coding or resampling, is clipped as a player would clip it.
+    Sound that was stored beyond full scale is turned down instead.
+    """
+    signal, _, has_headroom = decode_sound(recording)
+    if (peak := max(signal.max(), -signal.min())) > (1 if has_headroom else _MOST_OVERSHOOT):
+        signal /= peak
     return np.clip(signal, -1, 1 - 1 / FULL_SCALE, out=signal)[np.newaxis]
 
 

@@ -1,41 +1,38 @@
-"""A video's pictures, upright and on a steady clock."""
+"""A video's pictures, as a player shows them and on a steady clock."""
 
 import itertools
+import math
 from collections.abc import Iterator
 from typing import Any
 
-import av
-from PIL import Image
+import numpy as np
+from PIL import Image, ImageOps
 
-from dasuite.features.extractor import Recording, Unusable
-from dasuite.features.media import open_media, timed_frames
+from dasuite.features.extractor import Recording
+from dasuite.features.media import open_track
 
 LONGEST_SIDE = 960
-_LONGEST_HOLD_SECONDS = 5.0
+_LONGEST_HOLD_SECONDS = 5.0  # A longer leap in the timestamps is a gap, and not a still picture.
+_EARLIEST_SECONDS = 0.05
 
 
 def pictures(recording: Recording, rate: float) -> Iterator[tuple[float, Image.Image]]:
-    """Yield the frame nearest to each tick of a clock at `rate`, from the recording's start."""
-    with open_media(recording.path) as media:
-        streams = [
-            stream
-            for stream in media.streams.video
-            if not stream.disposition & av.stream.Disposition.attached_pic
-        ]
-        if not streams:
-            raise Unusable("no video track")
-        aspect, tick = float(streams[0].sample_aspect_ratio or 1), 0
-        frames = itertools.chain(timed_frames(media, streams[0], recording), [(None, None)])
-        for (time, frame), (following, _) in itertools.pairwise(frames):
-            assert time is not None
-            last = time if following is None else (time + following) / 2
-            # A leap in the timestamps is a gap, not one picture shown for hours.
-            tick = max(tick, int((time - _LONGEST_HOLD_SECONDS - recording.start) * rate))
+    """Yield the frame that is showing at each tick of a clock at `rate`, from the clip's start.
+
+    A frame shows from half a frame before its time, so at a steady rate it is the nearest one.
+    """
+    with open_track(recording, "video") as (stream, frames):
+        aspect, tick = float(stream.sample_aspect_ratio or 1), 0
+        for shown, following in itertools.pairwise(itertools.chain(frames, [None])):
+            assert shown is not None
+            early, until = min(shown.length / 2, _EARLIEST_SECONDS), shown.time
+            if following is not None:
+                until = max((shown.time + following.time) / 2, following.time - early)
+            until = min(until, shown.time + _LONGEST_HOLD_SECONDS, recording.end - 2e-6)
+            tick = max(tick, math.ceil((shown.time - _EARLIEST_SECONDS - recording.start) * rate))
             picture = None
-            while recording.start + tick / rate <= min(last, time + _LONGEST_HOLD_SECONDS) + 1e-6:
-                if recording.start + tick / rate >= recording.end - 1e-6:
-                    return
-                picture = picture or _upright(frame, aspect)
+            while recording.start + tick / rate <= until + 1e-6:
+                picture = picture or _upright(shown.frame, aspect)
                 yield tick / rate, picture
                 tick += 1
 
@@ -47,4 +44,8 @@ def _upright(frame: Any, aspect: float) -> Image.Image:
         width=width, height=height, format="rgb24", interpolation="AREA", threads=1
     )
     picture = Image.fromarray(pixels)
+    # PyAV reads only the angle from the display matrix. A negative determinant is a mirror too.
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    if matrix and np.linalg.det(np.frombuffer(matrix, np.int32).reshape(3, 3)[:2, :2]) < 0:
+        picture = ImageOps.flip(picture)
     return picture.rotate(frame.rotation, expand=True) if frame.rotation else picture
