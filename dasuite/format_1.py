@@ -59,7 +59,8 @@ def with_former_defaults(config: SweepConfig) -> SweepConfig:
         spec.model_copy(update={"params": _former_defaults(spec) | spec.params})
         for spec in config.studies
     ]
-    return config.model_copy(update={"studies": studies})
+    extraction = config.extraction.model_copy(update={"legacy": True})
+    return config.model_copy(update={"studies": studies, "extraction": extraction})
 
 
 def as_it_began(config: SweepConfig) -> SweepConfig:
@@ -164,6 +165,7 @@ def model(card: dict[str, Any], arrays: State) -> tuple[dict[str, Any], State]:
     card = card | {"revision": revision, "about": about, "fusion": "late" if card["late"] else None}
     former = _former_defaults(StudySpec(method=card["method"], members=card["members"]))
     card["members"] = [former | member for member in card["members"]]
+    card["extraction"] = card["extraction"] | {"legacy": True}
     # A model had no steps, so every step is offered all of its arrays.
     by_step = {
         f"{owner}/{step}/{_ARRAY_NAMES.get(name, name)}": arrays[path]

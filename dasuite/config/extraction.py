@@ -13,6 +13,7 @@ from dasuite.text import unknown
 
 Calculators = dict[str, list[dict[str, Any]] | None]
 TEXT_MODEL = "Xenova/all-MiniLM-L6-v2"
+TEXT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 
 # tsfresh looks these arguments up by name, in NumPy for one, and calls whatever it finds.
 _CHOICES = {
@@ -41,19 +42,22 @@ _MOST_VALUES = 5000  # tsfresh's comprehensive set, written out, has about 2,000
 class Extraction(Model):
     """The settings under `extraction:`. None stands for the view's default.
 
-    `calculators` maps tsfresh calculators or presets to their arguments. `speech_revision` is a
-    commit on Hugging Face, or the digest of a folder.
+    `calculators` maps tsfresh calculators or presets to their arguments. A model's revision is a
+    commit on Hugging Face, or the digest of a folder. `legacy` gives the features of format 1: it
+    keeps the dead face cues, and ignores most of a text model's settings.
     """
 
     calculators: Calculators | None = None
     face_rate: float = Field(default=10.0, ge=1, le=240)
     tracker: Literal["auto", "openface", "mediapipe"] = "auto"
     text_model: str = Field(default=TEXT_MODEL, min_length=1)
+    text_revision: str | None = None
     speech_model: str | None = Field(default=None, min_length=1)
     speech_layers: OneOrMore[PositiveInt] | None = Field(default=None, min_length=1)
     speech_revision: str | None = None
+    legacy: bool = False
 
-    @field_validator("speech_revision")
+    @field_validator("speech_revision", "text_revision")
     @classmethod
     def _fixed_revision(cls, revision: str | None) -> str | None:
         """A branch or a tag could name other weights tomorrow."""
@@ -96,16 +100,21 @@ class Extraction(Model):
     def summary(self, names: Collection[str] | None = None) -> str:
         """Those of these settings, or of all, that differ from the defaults, as JSON.
 
-        The tracker is left out, because features name their own.
+        The tracker is left out, because features name their own. So is `legacy`, which shows in
+        the features' names and in a text model that has no revision.
         """
         include = None if names is None else set(names)
-        changed = self.model_dump(include=include, exclude_defaults=True, exclude={"tracker"})
+        left_out = {"tracker", "legacy"}
+        changed = self.model_dump(include=include, exclude_defaults=True, exclude=left_out)
         return json.dumps(changed, sort_keys=True)
 
     def agrees_with(self, other: "Extraction", names: Collection[str]) -> bool:
         """Whether these settings give features of the same name the same values under both."""
         # A speech feature names its layer, and the revision names the weights wherever they lie.
         compared = set(names) - {"speech_model", "speech_layers"}
+        # Tables of the default text model have not always named its revision.
+        if {self.text_revision, other.text_revision} <= {None, TEXT_REVISION}:
+            compared.discard("text_revision")
         return self.summary(compared) == other.summary(compared)
 
 

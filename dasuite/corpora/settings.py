@@ -19,6 +19,7 @@ def common_extraction(
     # A view that is not registered here may follow any of the settings, so all are kept.
     stored = (used for table in tables for used in table.extractions)
     common = asked if any(table.has_recordings for table in tables) else next(stored, asked)
+    common = common.model_copy(update={"legacy": asked.legacy})
     for extractor in extractors_behind(features):
         followed = extractor.depends_on
         found = list(_settings_of(tables, extractor, asked)) if followed else []

@@ -1,17 +1,14 @@
 """A speech model's files, in a folder or on Hugging Face. Reading them needs no PyTorch."""
 
-import functools
-import hashlib
-import json
-import os
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from dasuite.console import Reporter
-from dasuite.digests import fingerprint
 from dasuite.errors import InputError, require_extra
+from dasuite.features.pretrained import asking_hub, folder_revision, quiet_hub, read_json
 
 ARCHITECTURES = ("whisper", "wav2vec2", "hubert", "wavlm")
 CONFIG = "config.json"
@@ -77,8 +74,7 @@ class Checkpoint:
 def find_checkpoint(name: str, revision: str | None) -> Checkpoint:
     """The model of this name and revision. At most its `config.json` is downloaded for this."""
     require_extra("speech", "The view `speech`")
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    quiet_hub()
     is_local = Path(name).is_dir()
     folder = Path(name).resolve() if is_local else _snapshot(name, revision)
     config = read_json(folder / CONFIG)
@@ -92,21 +88,11 @@ def find_checkpoint(name: str, revision: str | None) -> Checkpoint:
         keys = ("encoder_layers", "d_model")
     if not all(isinstance(config.get(key), int) and config[key] > 0 for key in keys):
         raise InputError(f"{folder / CONFIG}: `{'` and `'.join(keys)}` must be positive numbers.")
-    found = _folder_digest(folder) if is_local else folder.name
-    if is_local and revision not in (None, found):
-        raise InputError(
-            f"The speech model in {name} has changed: `speech_revision` is {revision}, and its "
-            f"files now give {found}. Restore them, or extract and sweep again with these."
-        )
+    found = folder.name
+    if is_local:
+        found = folder_revision("speech", name, _files_read(folder), revision)
     name = str(folder) if is_local else name
     return Checkpoint(name, folder, architecture, config[keys[0]], config[keys[1]], found)
-
-
-def read_json(path: Path) -> dict[str, Any]:
-    try:
-        return {**json.loads(path.read_bytes())}
-    except (OSError, ValueError, TypeError) as error:
-        raise InputError(f"{path}: cannot be read as part of a speech model: {error}") from error
 
 
 def _present(folder: Path, files: Iterable[str]) -> list[str]:
@@ -125,22 +111,14 @@ def _has_weights(folder: Path) -> bool:
     return bool(files) and _present(folder, files) == files
 
 
-def _folder_digest(folder: Path) -> str:
+def _files_read(folder: Path) -> list[Path]:
     if not _has_weights(folder):
         raise InputError(
             f"{folder}: a speech model needs {_WEIGHTS[0]} or {_WEIGHTS[2]}, whole or with all "
             "its shards, as `save_pretrained` writes it."
         )
     names = (CONFIG, *_present(folder, _PREPROCESSORS), *_weight_files(folder))
-    files = [folder / name for name in names]
-    return fingerprint([_file_digest(file, file.stat().st_ctime_ns) for file in files])
-
-
-@functools.cache
-def _file_digest(path: Path, changed_at: int) -> str:
-    """The time is an argument so that a file is read again once it has been touched."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return [folder / name for name in names]
 
 
 def _snapshot(name: str, revision: str | None) -> Path:
@@ -167,14 +145,6 @@ def _download(name: str, file: str, revision: str | None) -> str | None:
     from huggingface_hub import hf_hub_download
     from huggingface_hub.errors import RemoteEntryNotFoundError
 
-    try:
+    with asking_hub("speech", name, revision), suppress(RemoteEntryNotFoundError):
         return hf_hub_download(name, file, revision=revision)
-    except RemoteEntryNotFoundError:
-        return None
-    except (OSError, ValueError) as error:
-        cause = str(error).strip().partition("\n")[0]
-        at = f" at the revision {revision}" if revision else ""
-        raise InputError(
-            f"The speech model {name!r} is no folder, and could not be had from Hugging Face{at}. "
-            f"Check its spelling, and the connection. The cause given: {cause}"
-        ) from error
+    return None

@@ -13,8 +13,9 @@ import transformers
 from torch.nn.functional import gelu
 from transformers.models.whisper.modeling_whisper import WhisperEncoder
 
+from dasuite.features.pretrained import read_json
 from dasuite.features.sound import RATE
-from dasuite.features.speech.checkpoint import CONFIG, Checkpoint, read_json
+from dasuite.features.speech.checkpoint import CONFIG, Checkpoint
 from dasuite.workers.gpus import claim
 from dasuite.workers.handles import ROLE
 
