@@ -11,11 +11,13 @@ import av
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import DATA, needs, openface_frames, planned, refusal, voice, write_wav
+from helpers import DATA, ROOT, needs, openface_frames, planned, refusal, voice, write_wav
 from PIL import Image
 
 import dasuite
+from dasuite import format_1
 from dasuite.config.extraction import Extraction
+from dasuite.exporting.model import Model
 from dasuite.features import cues
 from dasuite.features.clip import clip_features
 from dasuite.features.extractor import Recording
@@ -132,7 +134,7 @@ def test_from_videos_to_predictions_with_trackers_kept_apart():
             write_video(f"videos/s{number}_{'ab'[number % 2]}_{part}.mp4", pictures)
     table = dasuite.scan("videos", "{speaker}_{label}_{part}.mp4", "corpus.csv", quiet=True)
     features = dasuite.extract("corpus.csv", "f.csv", views=["visual"], preview=True, quiet=True)
-    assert features.filter(like="visual.mediapipe_").shape == (12, 372)
+    assert features.filter(like="visual.mediapipe_").shape == (12, 29 * 12)
     assert Image.open("f-faces-1.png").height > 12 * 100
 
     config = {
@@ -157,6 +159,31 @@ def test_from_videos_to_predictions_with_trackers_kept_apart():
     config["source"]["table"] = "both.csv"
     assert "`extraction: {tracker: mediapipe}`" in refusal(config)
     assert len(planned(config | {"extraction": {"tracker": "mediapipe"}})) == 2
+
+
+def test_dead_cues_are_left_out_except_for_what_format_1_stored():
+    expressions = np.vstack([tracked(video, end=1)["cues"][:, :17] for video in TALKERS[:2]])
+    peaks = dict(zip(cues.STAND_IN_VIEWS["fau"], expressions.max(axis=0), strict=True))
+    assert tuple(cue for cue, peak in peaks.items() if peak < 1e-4) == cues.DEAD
+
+    for name, first in (("source", 0), ("target", 2)):
+        clips = [(n, start) for n in (first, first + 1) for start in (0, 0.4, 0.8)]
+        rows = (f"{TALKERS[n]},s{n},{start > 0.5},{start},{start + 0.35}" for n, start in clips)
+        Path(f"{name}.csv").write_text("\n".join(["video,speaker,label,start,end", *rows]))
+    options = {"workers": 0, "quiet": True}
+    dasuite.extract("source.csv", "older.csv", views=["fau"], settings={"legacy": True}, **options)
+    assert pd.read_csv("older.csv").filter(like="visual.").shape[1] == 17 * 12
+    config = {"name": "faces", "source": "older.csv", "target": "target.csv", "folds": 2}
+    config["studies"] = [{"method": "knn", "view": "fau", "params": {"k": 1}}]
+    assert planned(config)[0][0].study.views == {"fau": 15 * 12}
+
+    stored = format_1.with_former_defaults(dasuite.SweepConfig.load(config | {"format": 1}))
+    assert planned(stored)[0][0].study.views == {"fau": 17 * 12}
+    shutil.unpack_archive(ROOT / "tests/samples/format-1.tar.xz", ".", filter="data")
+    offered = EXTRACTORS["face"].offered(
+        ["video"], [], Model.load(Path("sa-model")).card.extraction
+    )
+    assert len(offered) == 31 * 12
 
 
 def test_models_are_downloaded_once_announced_and_checked(monkeypatch, tmp_path, capsys):

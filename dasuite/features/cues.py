@@ -1,5 +1,9 @@
 """The 89 cues, the views that they form, and the names of their features."""
 
+from collections.abc import Iterable
+
+from dasuite.config.extraction import Extraction
+
 EGEMAPS = (
     "Loudness_sma3",
     "alphaRatio_sma3",
@@ -52,6 +56,8 @@ EXPRESSIONS = (
     *("noseSneer", "mouthUpperUp", "mouthSmile", "mouthDimple", "mouthFrown", "mouthShrugLower"),
     *("mouthStretch", "mouthPress", "mouthLowerDown", "jawOpen", "eyeBlink"),
 )
+# MediaPipe's model never raises these above 1e-4, and scaling would blow their noise up.
+DEAD = (STAND_IN + "cheekSquint", STAND_IN + "noseSneer")
 STAND_IN_VIEWS = {
     view: tuple(STAND_IN + cue for cue in members)
     for view, members in {
@@ -73,6 +79,10 @@ _BY_PREFIX = {f"{modality}.{cue}".lower(): cue for cue, modality in MODALITY.ite
 
 def feature_name(cue: str, attribute: str) -> str:
     return f"{MODALITY[cue]}.{cue}__{attribute}"
+
+
+def without_dead(features: Iterable[str], settings: Extraction) -> list[str]:
+    return [name for name in features if settings.legacy or cue_of(name) not in DEAD]
 
 
 def cue_of(feature: str) -> str | None:

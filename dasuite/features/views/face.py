@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from dasuite.config.extraction import Extraction
-from dasuite.features.cues import STAND_IN_VIEWS
+from dasuite.features.cues import STAND_IN_VIEWS, without_dead
 from dasuite.features.extractor import (
     FEWEST_FRAMES,
     Extractor,
@@ -38,7 +38,7 @@ class Face(Extractor):
         # OpenFace files are the published route, so a table that has any is read from them.
         by_default = settings.tracker == "auto" and "openface" not in filled
         cues = self.cue_features(settings) if by_default or settings.tracker == self.tracker else []
-        return cues + super().offered(filled, asked, settings)
+        return without_dead(cues, settings) + super().offered(filled, asked, settings)
 
     def feature_names(self, settings: Extraction) -> list[str]:
         return mean_and_deviation_names(layout.FACE_VALUES)
