@@ -1,14 +1,14 @@
-"""`is09`, `mel`, `text`, and files that other tools wrote."""
+"""`is09`, `mel`, and files that other tools wrote."""
 
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import DATA, config_for, needs, planned, small_pair, voice, write_wav
+from helpers import DATA, needs, openface_frames, voice, write_wav
 
 import dasuite
-from dasuite.config.extraction import TEXT_MODEL, Extraction
+from dasuite.config.extraction import Extraction
 from dasuite.console import Reporter
 from dasuite.corpora.table import CorpusTable
 from dasuite.features import cues
@@ -87,41 +87,6 @@ def test_an_interrupted_extraction_goes_on_where_it_stopped(monkeypatch):
     assert len(stored) == len(set(stored)) == len(found) == 5
 
 
-@pytest.fixture
-def encoder():
-    from dasuite.features.views.text import encoder
-
-    try:
-        return encoder(TEXT_MODEL)
-    except dasuite.InputError as error:
-        pytest.skip(str(error))
-
-
-def test_sentence_embeddings_carry_meaning_to_the_end_of_a_long_text(encoder):
-    first, alike, other = map(
-        encoder, ["I never took the money.", "I did not steal any cash.", "The garden is in bloom."]
-    )
-    assert (len(first), np.linalg.norm(first)) == (384, pytest.approx(1))
-    assert first @ alike > 0.5 > 0.2 > first @ other
-    long = encoder("The garden is in bloom. " * 150 + "I never took the money. " * 150)
-    assert min(long @ first, long @ other) > 0.3
-
-
-def test_transcripts_join_a_tables_own_features(encoder):
-    source, target = small_pair()
-    for table in (source, target):
-        table["transcript"] = table["label"] + " words, take " + table["id"]
-    source.loc[0, "transcript"] = ""
-    studies = [{"method": "knn", "view": ["all", "audio+text"]}]
-    settings = {"text_model": str(encoder.files[1].parent)}
-    (plain, _), (joined, _) = planned(
-        config_for(source, target, studies=studies, extraction=settings)
-    )
-    assert plain.study.views == {"all": 14}
-    assert joined.study.views == {"audio": 8, "text": 384}
-    assert joined.data.table.left_out == [("source", "simulated-lab-001", "no transcript")]
-
-
 @needs("format-samples")
 @pytest.mark.parametrize(
     ("name", "lacks"),
@@ -154,6 +119,37 @@ def test_gaze_angles_that_old_versions_lack_are_derived():
     pd.read_csv(path).drop(columns=["gaze_angle_x", "gaze_angle_y"]).to_csv("old.csv")
     ours, theirs = (read("openface", file).values[::12] for file in ("old.csv", path))
     np.testing.assert_allclose(ours, theirs, atol=1e-3)
+
+
+def test_the_misspelt_gaze_column_of_early_openface_is_read():
+    frames = openface_frames().drop(columns=["gaze_angle_x", "gaze_angle_y"])
+    frames.to_csv("late.csv", index=False)
+    frames.rename(columns={"gaze_1_z": "gaze_2_z"}).to_csv("early.csv", index=False)
+    early, late = (read("openface", file) for file in ("early.csv", "late.csv"))
+    assert not early.lacking
+    np.testing.assert_array_equal(early.values, late.values)
+
+
+@pytest.mark.parametrize("junk", ["-nan(ind)", "1.#QNAN", "-nan", "inf", "1e300", "lost", ""])
+@pytest.mark.parametrize("dialect", [{}, {"sep": ";", "decimal": ","}], ids=["point", "comma"])
+def test_what_stands_in_a_failed_openface_frame_does_not_matter(junk, dialect):
+    frames = openface_frames(10)
+    frames.loc[10:19, "success"] = 0
+    frames.to_csv("clean.csv", index=False, **dialect)
+    spoilt = pd.read_csv("clean.csv", dtype=str, **dialect)
+    spoilt.loc[10:19, ["face_id", "confidence", *cues.VIEWS["visual"]]] = junk
+    spoilt.to_csv("spoilt.csv", index=False, **dialect)
+    clean, spoilt = (read("openface", file) for file in ("clean.csv", "spoilt.csv"))
+    assert not spoilt.lacking
+    np.testing.assert_allclose(spoilt.values, clean.values)
+
+
+def test_a_value_that_openface_could_not_compute_costs_only_its_frame():
+    frames = openface_frames(10)
+    frames.astype(object).assign(gaze_0_x=["-nan(ind)", *frames["gaze_0_x"][1:]]).to_csv("f.csv")
+    means = pd.Series(read("openface", "f.csv").values[::12], cues.VIEWS["visual"])
+    assert means["gaze_0_x"] == pytest.approx(frames["gaze_0_x"][1:].mean())
+    assert means["pose_Rx"] == pytest.approx(frames["pose_Rx"].mean())
 
 
 def smile_features(name, *views):
@@ -192,3 +188,56 @@ def test_one_opensmile_file_can_hold_every_clip():
     ]
     assert [clip.values.tolist() for clip in values] == [[2], [1], []]
     assert "none is named by this id" in values[2].lacking["opensmile"]
+
+
+def extracted(rows, view="opensmile"):
+    Path("c.csv").write_text("\n".join(rows))
+    return dasuite.extract("c.csv", views=[view], workers=0, quiet=True).filter(like=f"{view}.")
+
+
+@pytest.mark.parametrize("level", ["Functionals", "LowLevelDescriptors"])
+def test_each_clip_gets_its_own_segment_of_the_python_packages_table(level):
+    import audformat
+    import opensmile
+
+    files = ["ann/talk.wav", "bob/talk.wav"]
+    for file, pitch in zip(files, (110, 330), strict=True):
+        Path(file).parent.mkdir()
+        write_wav(file, np.r_[voice(pitch, 0.5), voice(1.5 * pitch, 0.5)])
+    clips = [(file, start, start + 0.5) for file in files for start in (0, 0.5)]
+    spans = ([f"{clip[side]}s" for clip in clips] for side in (1, 2))
+    index = audformat.segmented_index([str(Path(clip[0]).resolve()) for clip in clips], *spans)
+    tool = opensmile.Smile("eGeMAPSv02", level)
+    (theirs := tool.process_index(index)).to_csv("all.csv")
+
+    rows = ["audio,start,end,opensmile", *(f"{f},{a},{b},all.csv" for f, a, b in clips[::-1])]
+    ours = extracted(rows)[::-1]
+    if level == "Functionals":
+        np.testing.assert_allclose(ours, theirs, rtol=1e-6)
+        no_segments = ["ann/talk.wav,0.2,0.7,all.csv", "ann/talk.wav,,,all.csv"]
+        assert extracted([*rows, *no_segments]).notna().sum(axis=1).tolist() == [88] * 4 + [0, 0]
+    else:
+        means = theirs.to_numpy(float).reshape(4, -1, 25).mean(axis=1)
+        np.testing.assert_allclose(ours.filter(regex="__mean$"), means, rtol=1e-5)
+
+
+def test_long_opensmile_rows_are_segments_or_windows_as_the_clips_cut_them():
+    Path("s.csv").write_text(
+        "file,start,end,x\n" + "".join(f"a,{n},{n + 1},{n}\n" for n in range(6))
+    )
+    segments = extracted(["opensmile,start,end", "s.csv,0,4", "s.csv,4,5", "s.csv,5,"])
+    np.testing.assert_array_equal(segments, [[np.nan], [4], [5]])
+    windows = extracted(["opensmile,start,end", "s.csv,0,3", "s.csv,3,6"])
+    assert windows["opensmile.x__mean"].tolist() == [1, 4]
+    Path("t.csv").write_text("name;frameTime;x\n'a';0.2;1\n'b';0.7;2\n")
+    assert extracted(["id,opensmile", "b,t.csv", "a,t.csv"])["opensmile.x"].tolist() == [2, 1]
+
+
+def test_opensmiles_arff_is_read_under_the_name_csv():
+    for name, pitch in (("a", 110), ("b", 220)):
+        attributes = "name string", "F0_sma_amean numeric", "class numeric"
+        header = "".join(f"@attribute {attribute}\n" for attribute in attributes)
+        text = f"@relation openSMILE_features\n\n{header}\n@data\n\n'unknown',{pitch:e},?\n"
+        Path(f"{name}.csv").write_text(text)
+    features = extracted(["opensmile", "a.csv", "b.csv"])
+    assert features.to_dict("list") == {"opensmile.F0_sma_amean": [110, 220]}

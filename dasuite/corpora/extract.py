@@ -10,11 +10,13 @@ from PIL.Image import Image
 
 from dasuite.config.extraction import Extraction
 from dasuite.config.sweep import SweepConfig, parts_of
+from dasuite.corpora import bandwidths
 from dasuite.corpora.headers import META
 from dasuite.corpora.table import SETTINGS_COLUMN, CorpusTable
 from dasuite.corpora.views import columns_of, resolve, views_of
 from dasuite.errors import InputError, has_extra
 from dasuite.features.attributes import check_calculators
+from dasuite.features.bandwidth import FULL_KHZ
 from dasuite.features.batch import BatchExtractor
 from dasuite.features.views import (
     FILE_COLUMNS,
@@ -59,6 +61,9 @@ def feature_table(
     about = {"id": corpus.ids} | {name: corpus.column(name) for name in kept}
     about |= {META + name: cells for name, cells in corpus.metadata.items()}
     table = pd.DataFrame(about).reset_index(drop=True)
+    if bandwidths.reads_sound(names) and (khz := corpus.recordings.bandwidth) < FULL_KHZ:
+        say(f"The sound has a bandwidth of only {khz:.2g} kHz, which shapes many of its features.")
+        table[META + bandwidths.COLUMN] = khz
     settings = extractor.settings
     for each in extractors_behind(names):
         settings = each.pinned(settings)

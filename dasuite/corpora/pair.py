@@ -10,6 +10,7 @@ import numpy as np
 from dasuite.config.document import Place
 from dasuite.config.sweep import SweepConfig, parts_of
 from dasuite.corpora import leaks
+from dasuite.corpora.bandwidths import bandwidth_notices
 from dasuite.corpora.categories import Categories, one_hot, one_hot_names, widths_of
 from dasuite.corpora.columns import check_columns
 from dasuite.corpora.corpus import Corpus
@@ -28,7 +29,7 @@ from dasuite.corpora.views import (
 from dasuite.errors import InputError
 from dasuite.evaluation.predictions import Annotations
 from dasuite.features.batch import BatchExtractor
-from dasuite.features.cues import cue_of
+from dasuite.features.cues import cue_of, without_dead
 from dasuite.features.views import view_notices
 from dasuite.text import counted, find_name, listing, nearest_hint, unknown
 
@@ -147,6 +148,7 @@ class CorpusPair:
         """Resolve a view, and note that its features are needed."""
         config = self.config
         names = self.source.feature_names(config.extraction, parts_of(name))
+        names = without_dead(names, config.extraction)  # An older table may hold them.
         try:
             view = resolve(name, views_of(narrow(names, config.features, config.ignore)))
         except ValueError as error:
@@ -185,6 +187,7 @@ class CorpusPair:
         """
         name, notices = "+".join(view), self._notices()
         notices += view_notices(columns_of(view))
+        notices += bandwidth_notices([self.source, self.target], columns_of(view))
         undefined = set().union(*(features.undefined() for features in self._features.values()))
         if dropped := [column for column in columns_of(view) if column in undefined]:
             notices.append(

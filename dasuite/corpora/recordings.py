@@ -13,6 +13,7 @@ from dasuite.config.extraction import Extraction
 from dasuite.config.sweep import portable
 from dasuite.corpora.headers import RenamedTable
 from dasuite.errors import InputError
+from dasuite.features.bandwidth import usual_bandwidth
 from dasuite.features.batch import BatchExtractor
 from dasuite.features.clip import ClipFeatures
 from dasuite.features.extractor import TRANSCRIPT, Extractor, Recording
@@ -47,10 +48,16 @@ class Recordings:
     def extractors(self) -> dict[str, Extractor]:
         """The extractors that can read one of the filled columns."""
         return {
-            name: extractor.for_files(self._files(extractor.columns))
+            name: extractor.for_recordings(filter(None, self._inputs(extractor)))
             for name, extractor in EXTRACTORS.items()
             if self.filled.keys() & extractor.columns
         }
+
+    @cached_property
+    def bandwidth(self) -> float:
+        """How high the clips' sound reaches, in kHz. Without any, it is taken to be full."""
+        clips = self._inputs(EXTRACTORS["mel"])
+        return usual_bandwidth([recording for recording in clips if recording])
 
     def feature_names(self, settings: Extraction, views: Collection[str]) -> list[str]:
         """The features that it gives by default, and those of `views` that it can give."""
@@ -62,7 +69,7 @@ class Recordings:
     ) -> tuple[pd.DataFrame, list[dict[str, str]]]:
         """The named features, and for each clip the reason for each part that it lacks."""
         views = dict.fromkeys(extractor_of(name).name for name in names)
-        inputs = {view: self._inputs(self.extractors[view]) for view in views}
+        inputs = {view: list(self._inputs(self.extractors[view])) for view in views}
         found = batch(each for recordings in inputs.values() for each in recordings if each)
         lacking: list[dict[str, str]] = [{} for _ in self.ids]
         blocks, settings = [], batch.settings
@@ -91,7 +98,7 @@ class Recordings:
                 f"`{'` or `'.join(EXTRACTORS[view].columns)}`. A table of features holds only "
                 "their means, for `encoder: dense`."
             )
-        return self._inputs(self.extractors[view])
+        return list(self._inputs(self.extractors[view]))
 
     def files(self) -> Iterator[Path]:
         return self._files(FILE_COLUMNS)
@@ -113,23 +120,27 @@ class Recordings:
                 cause = f"must be at least 0 and before `end`; got {start:g} and {end:g} seconds."
                 raise self.table.error(row, "start", cause)
 
-    def _inputs(self, extractor: Extractor) -> list[Recording | None]:
+    def _inputs(self, extractor: Extractor) -> Iterator[Recording | None]:
         """For each clip, the first of the extractor's columns that its row fills."""
         columns = [column for column in extractor.columns if column in self.filled]
-        found: list[Recording | None] = []
         for index, (row, clip) in enumerate(self.ids.items()):
             column = next((name for name in columns if self.filled[name][row]), None)
             if column is None:
-                found.append(None)
+                yield None
             elif column == TRANSCRIPT:
-                found.append(Recording(extractor, column=column, text=self.filled[column][row]))
+                yield Recording(extractor, column=column, text=self.filled[column][row])
             else:
                 path = self._file(self.filled[column][row]).resolve()
-                # A file in this column may hold many clips, each named by its id.
-                text = clip if column == "opensmile" else ""
                 start, end = self._spans[index]
-                found.append(Recording(extractor, path, start, end, column, text))
-        return found
+                if column != "opensmile":
+                    yield Recording(extractor, path, start, end, column)
+                    continue
+                # A file in this column may hold many clips, named by their ids or their sound.
+                sounds = (
+                    self.filled[name][row] for name in ("audio", "video") if name in self.filled
+                )
+                sound = next(filter(None, sounds), "")
+                yield Recording(extractor, path, start, end, column, clip, sound)
 
     def _files(self, columns: Sequence[str]) -> Iterator[Path]:
         cells = (self.filled.get(column, ()) for column in columns if column != TRANSCRIPT)

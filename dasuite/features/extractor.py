@@ -41,6 +41,8 @@ class Recording:
         The table's column that gave the input.
     text : str
         The transcript, or the clip's id where one file may hold many clips.
+    sound : str
+        Where one file may hold many clips, the clip's `audio` or `video` as the table spells it.
     """
 
     extractor: "Extractor" = field(hash=False)  # A subclass that is a dataclass has no hash.
@@ -49,6 +51,7 @@ class Recording:
     end: float = float("inf")
     column: str = ""
     text: str = ""
+    sound: str = ""
 
 
 @dataclass
@@ -180,8 +183,8 @@ class Extractor(ABC):
     def prepare(self, settings: Extraction) -> None:  # noqa: B027
         """Fetch what the workers will need. It runs in the driver, if any clip is not cached."""
 
-    def for_files(self, files: Iterable[Path]) -> Self:
-        """Return the extractor for a table with these files, if its features depend on them."""
+    def for_recordings(self, recordings: Iterable[Recording]) -> Self:
+        """Return the extractor for a table's recordings, if its features depend on them."""
         return self
 
     def offered(

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,14 +10,16 @@ import numpy as np
 from dasuite.config.extraction import Extraction
 from dasuite.features.cues import GAZE, VIEWS
 from dasuite.features.extractor import FEWEST_FRAMES, Extractor, Reading, Recording, Unusable
-from dasuite.tables.read import read_table
+from dasuite.tables.read import Table, read_table
 from dasuite.text import listing
 
 LONGEST_SECONDS = 24 * 3600
 FASTEST_RATE = 600  # OpenFace mistakes some containers' 1,000 Hz clock for the frame rate.
 
 _BOOKKEEPING = ("timestamp", "success", "face_id")
-_COLUMNS = {*_BOOKKEEPING, *(cue.lower() for cue in VIEWS["visual"])}
+_MISSPELT = {"gaze_2_z": "gaze_1_z"}  # Early versions wrote this header.
+_COLUMNS = {*_BOOKKEEPING, *_MISSPELT, *(cue.lower() for cue in VIEWS["visual"])}
+_NOT_FINITE = r"(?i)[-+]?(nan(\(\w*\))?|inf(inity)?|1[.,]#\w+)"  # C++ prints such values so.
 
 
 class OpenFace(Extractor):
@@ -59,13 +62,25 @@ def _columns(path: Path, mtime: int) -> dict[str, np.ndarray]:
         path, _COLUMNS, lambda _: (), only=lambda names: [n for n in names if n in _COLUMNS]
     )
     names = list(table.cells.columns)
-    columns = dict(zip(names, table.numbers(names).T, strict=True))
+    values = _blanked(table).numbers(names).T
+    columns = {_MISSPELT.get(name, name): own for name, own in zip(names, values, strict=True)}
     vectors, angles = GAZE[:6], GAZE[6:]
     if columns.keys() >= set(vectors) and angles[0] not in columns:
         # Versions before 1.0 wrote no angles. Later ones take them from the mean of the two eyes.
         gaze = np.reshape([columns[name] for name in vectors], (2, 3, -1)).mean(axis=0)
         columns |= zip(angles, np.arctan2(gaze[:2], -gaze[2]), strict=True)
     return columns
+
+
+def _blanked(table: Table) -> Table:
+    """Blank the cells of failed frames, which may hold anything, and values that are not finite."""
+    cells = table.cells.replace([np.inf, -np.inf], np.nan)
+    for name in cells.select_dtypes(exclude="number"):
+        cells[name] = cells[name].mask(table.text(name).str.fullmatch(_NOT_FINITE))
+    if "success" in cells:
+        failed = replace(table, cells=cells).numbers(["success"])[:, 0] != 1
+        cells.loc[failed, cells.columns.difference(["timestamp", "success"])] = np.nan
+    return replace(table, cells=cells)
 
 
 def _sampled_rows(columns: dict[str, np.ndarray], recording: Recording, rate: float) -> np.ndarray:

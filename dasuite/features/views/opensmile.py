@@ -1,7 +1,7 @@
 """The view `opensmile`, which reads a file's row for the clip or summarises its frames."""
 
+import itertools
 from collections.abc import Collection, Iterable, Sequence
-from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -11,6 +11,8 @@ from dasuite.errors import InputError
 from dasuite.features import smile_files
 from dasuite.features.attributes import attribute_names, summarise
 from dasuite.features.extractor import Extractor, Recording
+
+_CLIPS_TO_ASK = 20
 
 
 class OpenSmile(Extractor):
@@ -22,12 +24,13 @@ class OpenSmile(Extractor):
     def __init__(self, header: Sequence[str] = (), by_frame: bool = False) -> None:
         self.header, self.by_frame = header, by_frame
 
-    def for_files(self, files: Iterable[Path]) -> Self:
+    def for_recordings(self, recordings: Iterable[Recording]) -> Self:
         """Take the columns that all files should have from the first that can be read."""
         faults = []
-        for path in files:
+        for path, clips in itertools.groupby(recordings, lambda recording: recording.path):
             try:
-                return type(self)(smile_files.columns(path), smile_files.has_frames(path))
+                by_frame = all(map(smile_files.has_frames, itertools.islice(clips, _CLIPS_TO_ASK)))
+                return type(self)(smile_files.columns(path), by_frame)
             except InputError as fault:
                 faults.append(fault)
         raise faults[0]
