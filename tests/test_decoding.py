@@ -7,7 +7,7 @@ from pathlib import Path
 import av
 import numpy as np
 import pytest
-from helpers import DATA, needs, voice, write_wav
+from helpers import DATA, needs, planned, voice, write_wav
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from recorders import (
@@ -19,8 +19,9 @@ from recorders import (
     write_sound,
 )
 from scipy.io import wavfile
-from scipy.signal import correlate
+from scipy.signal import correlate, resample_poly
 
+import dasuite
 from dasuite.config.extraction import Extraction
 from dasuite.features import smile
 from dasuite.features.clip import clip_features
@@ -291,3 +292,38 @@ def test_a_wav_shorter_than_its_header_is_cut_short_unless_it_was_streamed():
     for unknown in (b"\xff\xff\xff\xff", b"\x00\xf0\xff\x7f"):
         Path("a.wav").write_bytes(whole[:4] + unknown + whole[8:40] + unknown + whole[44:])
         assert len(heard("a.wav")) == RATE
+
+
+def test_a_matroska_file_that_breaks_off_is_cut_short():
+    whole = write_sound("a.mkv", sweep_tone(RATE, 4), "pcm_s16le").read_bytes()
+    Path("a.mkv").write_bytes(whole[: len(whole) // 2])
+    with pytest.raises(Unusable, match=r"cut short: it holds .* of its 4\.0 s"):
+        heard("a.mkv")
+    assert len(heard("a.mkv", 0, 1)) == RATE
+
+
+def write_corpus(name, recorded_at, stored_at):
+    rows = ["audio,speaker,label"]
+    for number in range(4):
+        seed = number + recorded_at + stored_at
+        speech = resample_poly(voice(120 + seed % 97, 0.3, 48_000, seed), recorded_at, 48_000)
+        stored = resample_poly(speech, stored_at, recorded_at)
+        wavfile.write(f"{name}{number}.wav", stored_at, stored.astype(np.float32))
+        rows.append(f"{name}{number}.wav,{name}{number},{number % 2}")
+    Path(f"{name}.csv").write_text("\n".join(rows))
+    return f"{name}.csv"
+
+
+@pytest.mark.parametrize(
+    ("recorded_at", "stored_at", "differs"),
+    [(8000, 8000, True), (8000, 44_100, True), (16_000, 16_000, False)],
+)
+def test_a_difference_in_bandwidth_gets_a_notice(recorded_at, stored_at, differs):
+    tables = [write_corpus("lab", 48_000, 48_000), write_corpus("phone", recorded_at, stored_at)]
+    for table in tables:
+        dasuite.extract(table, f"f-{table}", views=["mel"], workers=0, quiet=True)
+    for source, target in (tables, [f"f-{table}" for table in tables]):
+        config = {"name": "t", "source": source, "target": target, "folds": 2}
+        [(plan, _)] = planned(config | {"studies": [{"method": "knn", "view": "mel"}]})
+        notices = [notice for notice in plan.study.notices if "bandwidth" in notice]
+        assert [f"{target} reaches 4" in notice for notice in notices] == [True] * differs

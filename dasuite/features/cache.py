@@ -19,7 +19,7 @@ from dasuite.errors import InputError
 from dasuite.features.clip import ClipFeatures
 from dasuite.features.extractor import TRANSCRIPT, Extractor, Recording
 
-REVISION = 2  # Raise it with a change to what all views share, such as decoding or attributes.
+REVISION = 3  # Raise it with a change to what all views share, such as decoding or attributes.
 
 _SCHEMA = """
     PRAGMA journal_mode = wal;
@@ -67,7 +67,7 @@ class FeatureCache:
                 file=None if recording.column == TRANSCRIPT else recording.path,
                 span=[recording.start, recording.end],
                 column=recording.column,
-                text=recording.text,
+                text=[recording.text, recording.sound] if recording.sound else recording.text,
             )
         return keys
 

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import re
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,6 +11,7 @@ from typing import Any, Literal, NamedTuple
 
 import av
 from av.container import InputContainer
+from av.format import Flags
 from av.stream import Disposition
 
 from dasuite.features.extractor import Recording, Unreadable, Unusable
@@ -120,7 +122,7 @@ def _can_seek(path: Path, changed_at: int, kind: Kind) -> bool:
         if media.format.name == "wav":
             return stream.codec_context.name.startswith("pcm_")
         # Where files were joined end to end, one timestamp names several moments.
-        if media.format.flags & av.format.Flags.ts_discont.value:
+        if Flags.ts_discont in Flags(media.format.flags):
             stamps = (packet.dts for packet in media.demux(stream) if packet.dts is not None)
             step = int(_RESTART_SECONDS / stream.time_base)
             return all(later >= earlier - step for earlier, later in itertools.pairwise(stamps))
@@ -174,7 +176,7 @@ def _clip_frames(
         fault = error
     if lost > max(1, _MOST_LOST * (decoded + lost)):
         raise Unusable(f"damaged: {lost / (decoded + lost):.0%} of it cannot be decoded")
-    if fault and not stream.duration:
+    if fault and not _declared_seconds(stream):
         raise fault
     if fault or container not in _GUESSED_LENGTH:
         _check_length(stream, recording, opening, reached)
@@ -183,12 +185,22 @@ def _clip_frames(
 def _check_length(stream: Any, recording: Recording, opening: float, reached: float) -> None:
     """Refuse a clip that the track should hold, if the track breaks off before its end."""
     in_header = _wav_seconds(recording.path) if stream.container.format.name == "wav" else None
-    declared = in_header or _seconds(stream.duration, stream)
+    declared = in_header or _declared_seconds(stream)
     end = min(recording.end, opening + declared)
     # A WAV's header is exact. In other formats, tracks often end a little before they should.
     slack = 0.05 if in_header else max(0.5, 0.1 * (end - recording.start))
     if recording.start < end and reached < end - slack:
         raise Unusable(f"cut short: it holds {reached - opening:.1f} of its {declared:.1f} s")
+
+
+def _declared_seconds(stream: Any) -> float:
+    """The track's length, or 0. Matroska gives its end in a tag, which may be stale."""
+    tag = re.fullmatch(r"(\d+):(\d+):(\d+\.\d+)", stream.metadata.get("DURATION", ""))
+    if stream.duration or not tag:
+        return _seconds(stream.duration, stream)
+    end = sum(float(part) * unit for part, unit in zip(tag.groups(), (3600, 60, 1), strict=True))
+    file_end = (stream.container.duration or 0) / av.time_base
+    return max(0, min(end, file_end) - _seconds(stream.start_time, stream))
 
 
 def _timestamp(frame: Any, stream: Any) -> float | None:

@@ -113,10 +113,9 @@ def _resampled(run: Iterator[TimedFrame]) -> Iterator[tuple[int, np.ndarray]]:
     head = list(itertools.islice(run, _FRAMES_TO_PLACE_BY))
     first = head[0].frame
     # Single timestamps are off in Vorbis and after a seek, so several say where the run begins.
-    elapsed = itertools.accumulate((timed.length for timed in head), initial=0.0)
-    time = head[0].time and statistics.median(
-        t.time - e for t, e in zip(head, elapsed, strict=False)
-    )
+    elapsed = itertools.accumulate((timed.length for timed in head[:-1]), initial=0.0)
+    beginnings = [timed.time - seconds for timed, seconds in zip(head, elapsed, strict=True)]
+    time = 0.0 if head[0].time == 0 else statistics.median(beginnings)
     # Leading silence puts the output on the same instants as that of the whole recording.
     offset = round(time * first.rate)
     lead = offset % (first.rate // math.gcd(first.rate, RATE))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
 from dasuite.features.extractor import Recording
 from dasuite.features.media import open_track
@@ -22,9 +22,10 @@ def pictures(recording: Recording, rate: float) -> Iterator[tuple[float, Image.I
     A frame shows from half a frame before its time, so at a steady rate it is the nearest one.
     """
     with open_track(recording, "video") as (stream, frames):
-        aspect, tick = float(stream.sample_aspect_ratio or 1), 0
+        aspect, tick, mirrored = float(stream.sample_aspect_ratio or 1), 0, None
         for shown, following in itertools.pairwise(itertools.chain(frames, [None])):
             assert shown is not None
+            mirrored = _is_mirrored(shown.frame) if mirrored is None else mirrored
             early, until = min(shown.length / 2, _EARLIEST_SECONDS), shown.time
             if following is not None:
                 until = max((shown.time + following.time) / 2, following.time - early)
@@ -32,20 +33,23 @@ def pictures(recording: Recording, rate: float) -> Iterator[tuple[float, Image.I
             tick = max(tick, math.ceil((shown.time - _EARLIEST_SECONDS - recording.start) * rate))
             picture = None
             while recording.start + tick / rate <= until + 1e-6:
-                picture = picture or _upright(shown.frame, aspect)
+                picture = picture or _upright(shown.frame, aspect, mirrored)
                 yield tick / rate, picture
                 tick += 1
 
 
-def _upright(frame: Any, aspect: float) -> Image.Image:
+def _is_mirrored(frame: Any) -> bool:
+    """PyAV reads only the angle from the display matrix. A negative determinant is a mirror too."""
+    if (matrix := frame.side_data.get("DISPLAYMATRIX")) is None:
+        return False
+    return bool(np.linalg.det(np.frombuffer(matrix, np.int32).reshape(3, 3)[:2, :2]) < 0)
+
+
+def _upright(frame: Any, aspect: float, mirrored: bool) -> Image.Image:
     shrink = min(1, LONGEST_SIDE / max(frame.width * aspect, frame.height))
     width, height = round(frame.width * aspect * shrink), round(frame.height * shrink)
     pixels = frame.to_ndarray(
         width=width, height=height, format="rgb24", interpolation="AREA", threads=1
     )
-    picture = Image.fromarray(pixels)
-    # PyAV reads only the angle from the display matrix. A negative determinant is a mirror too.
-    matrix = frame.side_data.get("DISPLAYMATRIX")
-    if matrix and np.linalg.det(np.frombuffer(matrix, np.int32).reshape(3, 3)[:2, :2]) < 0:
-        picture = ImageOps.flip(picture)
+    picture = Image.fromarray(pixels[::-1] if mirrored else pixels)
     return picture.rotate(frame.rotation, expand=True) if frame.rotation else picture
