@@ -19,9 +19,9 @@ LOWEST ?= .venv/lowest
 lowest: | $(BIN)/uv
 	$(PYTHON) -m venv --clear $(LOWEST)
 	$(LOWEST)/bin/python -m pip install --quiet --no-compile torch==2.13.0
-	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct \
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(LOWEST) --resolution lowest-direct \
 		--editable ".[dask,face,speech,text]" torch==2.13.0
-	$(BIN)/uv pip install --quiet --python $(LOWEST) --editable ".[dev]"
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(LOWEST) --editable ".[dev]"
 	$(LOWEST)/bin/pytest $(ARGS)
 
 lint: .venv/.installed-dev

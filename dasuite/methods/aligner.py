@@ -34,7 +34,7 @@ _CLASS_WEIGHT = Parameter(
     shapes_features=False,
 )
 _OF_TREES = Parameter(when=("classifier", ("trees",)), shapes_features=False)
-_MAX_DEPTH = _OF_TREES.replace(search=choice(1, 2, 3, 6), bounds=(1, 100))
+_MAX_DEPTH = _OF_TREES.replace(search=choice(2, 3, 6), bounds=(1, 100))
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
