@@ -74,7 +74,7 @@ def written(tables: Iterator[tuple[pd.DataFrame, ...]], name: str) -> Config:
 def halves() -> Iterator[tuple[pd.DataFrame, ...]]:
     """Real pairs with no shift: one table, split at random."""
     for file in ("digits/usps.parquet", "gas-drift/batch3.parquet", "reviews/books.parquet"):
-        table = pd.read_parquet(DATA / file).sample(frac=1, random_state=0)
+        table = pd.read_parquet(DATA / file).drop_duplicates().sample(frac=1, random_state=0)
         yield table[::2], table[1::2]
 
 
@@ -164,7 +164,7 @@ def skada_methods(source: Domain, target: Domain) -> dict[str, np.ndarray]:
     y, found = np.r_[source.labels, np.full(len(target.X), -1)], {}
     for name, adapter in {
         "CORAL": skada.CORALAdapter(),
-        "SA": skada.SubspaceAlignmentAdapter(min(50, X.shape[1])),
+        "SA": skada.SubspaceAlignmentAdapter(min(50, X.shape[1], len(source.X), len(target.X))),
         "linear OT": skada.LinearOTMappingAdapter(),
         "OT": skada.OTMappingAdapter(),
     }.items():
