@@ -14,7 +14,7 @@ T = TypeVar("T")
 # Anything hashable. None stands for data without a name, on which nothing is cached.
 Key = Any
 
-MAX_BYTES = 640 * 2**20
+MAX_BYTES = 384 * 2**20
 
 
 def derive_key(*parts: Key) -> Key:
@@ -22,7 +22,7 @@ def derive_key(*parts: Key) -> Key:
     return None if None in parts else parts
 
 
-def cached(key: Key, compute: Callable[[], T]) -> T:
+def cached(key: Key, compute: Callable[[], T], max_bytes: int | None = None) -> T:
     """Return what `compute` gives. The key must name everything that the result depends on."""
     if key is None:
         return compute()
@@ -31,7 +31,7 @@ def cached(key: Key, compute: Callable[[], T]) -> T:
     result = compute()
     if isinstance(result, np.ndarray):
         result.flags.writeable = False  # Later trials will be handed the same array.
-    if _size(result) <= MAX_BYTES:
+    if _size(result) <= (max_bytes or MAX_BYTES):
         results[key] = result
     return result
 

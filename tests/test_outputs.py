@@ -164,6 +164,7 @@ def test_contact_sheets_are_checked_before_the_features_are_written(project):
 
 def test_the_demo_keeps_the_users_files(monkeypatch):
     monkeypatch.setattr("dasuite.api.sweeping.sweep", lambda *_, **__: None)
+    monkeypatch.setattr("dasuite.printing.answer_lines", lambda _: [])
     dasuite.demo()
     fresh = contents("demo")
     for path in fresh:

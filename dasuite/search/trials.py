@@ -78,7 +78,8 @@ def _run_trial(
     from dasuite.plots.roc import roc_png
 
     study, (source, target) = objective.study, objective.domains.get()
-    predictions, pipeline, metrics = score_trial(objective, truth, params)
+    predictions, pipeline, scores = score_trial(objective, truth, params)
+    metrics = dict(scores)
     title = with_caveats(trial_name(study, params), study.caveats)
     files = predictions.files(truth) | {"roc.png": roc_png(title, truth, predictions, metrics)}
     if needs_tsne:
@@ -90,7 +91,7 @@ def _run_trial(
         )
     names = ["label_loss", "domain_loss", *(f"domain_accuracy/{view}" for view in study.views)]
     curves = dict(zip(names, pipeline.curves().T.tolist(), strict=False))
-    return TrialResult(Trial(params=params, metrics=dict(metrics)), files, curves)
+    return TrialResult(Trial(params=params, metrics=metrics), files, curves)
 
 
 def _gaps(source: Domain, target: Domain, adapted: tuple[Domain, Domain]) -> dict[str, float]:

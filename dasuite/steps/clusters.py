@@ -8,7 +8,8 @@ from dasuite.domain import Domain
 from dasuite.folds import number_speakers
 from dasuite.steps.neighbours import neighbour_order
 
-_NEIGHBOURS, _CANDIDATES, _ROWS_TO_JUDGE = 10, 64, 1000
+_NEIGHBOURS, _CANDIDATES = 10, 64
+_ROWS_TO_JUDGE, _ROWS_TO_LINK = 1000, 5000
 
 
 def neighbour_graph(domain: Domain, n_rows: int | None = None) -> sparse.csr_array:
@@ -42,8 +43,11 @@ def roughness(domain: Domain) -> np.ndarray:
     """The matrix R for which wᵀRw adds up how much the scores Xw differ between neighbours."""
 
     def laplacian_form() -> np.ndarray:
-        graph = neighbour_graph(domain)
+        # An even sample stands for a large corpus, whose search would take quadratic time.
+        stride = -(-len(domain.X) // _ROWS_TO_LINK)
+        sample = domain.select(np.arange(len(domain.X)) % stride == 0)
+        graph = neighbour_graph(sample)
         laplacian = sparse.csgraph.laplacian(links := graph.maximum(graph.T))
-        return domain.X.T @ (laplacian @ domain.X) / max(1, links.sum() / len(domain.X))
+        return stride * sample.X.T @ (laplacian @ sample.X) / max(1, links.sum() / len(sample.X))
 
     return cached(derive_key("roughness", domain.key), laplacian_form)

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 import scipy.linalg
+from sklearn.utils import gen_batches
 
 from dasuite.domain import Domain
 from dasuite.steps.base import Step
@@ -13,7 +14,7 @@ _COMPONENTS, _LANDMARKS, _ROWS_TO_FIT = 256, 600, 4000
 _LOCAL_COMPONENTS = 32  # The Gaussian reads only these, since noise evens out all distances.
 # A constant coordinate, as long as ten average features. It keeps a short row's length readable.
 _CONSTANT_FEATURES = 10
-_JITTER = 1e-4
+_JITTER, _ROWS_AT_ONCE = 1e-4, 512
 
 
 @dataclass(eq=False)
@@ -45,7 +46,11 @@ class KernelFeatures(Step):
         return self
 
     def transform(self, domain: Domain) -> np.ndarray:
-        return self._kernel(self._unit_rows(domain.X) @ self.components_) @ self.whitening_
+        features = np.empty((len(domain.X), len(self.landmarks_)))
+        for rows in gen_batches(len(features), _ROWS_AT_ONCE):
+            components = self._unit_rows(domain.X[rows]) @ self.components_
+            features[rows] = self._kernel(components) @ self.whitening_
+        return features
 
     def _unit_rows(self, X: np.ndarray) -> np.ndarray:
         return X / np.sqrt(np.vecdot(X, X) + self.floor_)[:, np.newaxis]

@@ -2,12 +2,12 @@
 
 import copy
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
-from dasuite.cache import Key, cached
+from dasuite.cache import MAX_BYTES, Key, cached
 from dasuite.domain import HIDDEN, Domain
 from dasuite.steps.base import State, Step, join_states, state_at
 from dasuite.steps.impute import Impute, has_blanks
@@ -89,13 +89,17 @@ def _fit(step: Step, source: Domain, target: Domain) -> tuple[Step, Key]:
     # One fold is too small to give a scaling or a subspace, so the rest of its corpus does.
     target = source.as_target() if target.is_fold and not step.learns_from_a_fold else target
     key = step.fit_key(source, target)
-    return cached(key, lambda: step.fit(source, target)), key
+    return cached(key, lambda: step.fit(source, replace(target))), key
 
 
 def _apply(step: Step, fit_key: Key, domain: Domain) -> Domain:
     key = step.output_key(fit_key, domain)
-    unlabelled = domain.as_source() if domain.role == "source" else domain
+    # Scaling is quick, so a large scaled corpus must not push slower work out of the cache.
+    max_bytes = MAX_BYTES // 8 if step.keeps_columns else None
+
+    def transform() -> Any:
+        # This copy of the domain lets go of the step's input as soon as it has been used.
+        return step.transform(domain.as_source() if domain.role == "source" else replace(domain))
+
     views = domain.views if step.keeps_columns else {}
-    return domain.with_features(
-        lambda: cached(key, lambda: step.transform(unlabelled)), key, views=views
-    )
+    return domain.with_features(lambda: cached(key, transform, max_bytes), key, views=views)

@@ -18,6 +18,7 @@ _SOURCE_AGREEMENT, _TARGET_AGREEMENT = 0.75, 0.4
 # They take the place of most of the ridge's.
 _SMOOTHNESS, _MATCHING, _RIDGE_REPLACED = 2.0, 3.0, 0.95
 _FEW_ROWS = 5  # A class that is predicted for so few rows has half the weight in the matching.
+_ROWS_AT_ONCE = 2000
 _GAINS = np.geomspace(0.01, 10, 31)
 
 
@@ -35,18 +36,7 @@ class SelfTrainedRidge(Step):
     reads_labels = True
 
     def fit(self, source: Domain, target: Domain) -> Self:
-        weights, Y = class_weights(source.labels), centred_one_hot(source.labels)
-        root = np.sqrt(weights)[:, np.newaxis]
-        self.source_centre_ = weights @ source.X / len(weights)
-        X = root * (source.X - self.source_centre_)
-        gram = cached(derive_key("source's Gram matrix", source.labels_key), lambda: X.T @ X)
-        gram = gram + self.alpha * np.eye(len(gram))
-        moments, inverse = X.T @ (root * Y), np.linalg.inv(gram)
-        self.coef_, self.offset_ = inverse @ moments, np.zeros(Y.shape[1])
-        # Probabilities get the sharpness that suits the source's left-out rows.
-        left_out = _without_each_row(X @ self.coef_ / root, Y, np.vecdot(X @ inverse, X))
-        self.gain_ = np.asarray(_best_gain(left_out, source.labels))
-
+        gram, moments = self._fit_source(source)
         # A fold of the source's own corpus has nothing to adapt to.
         self.target_centre_ = self.source_centre_ if target.is_fold else target.X.mean(axis=0)
         if self.rounds and not target.is_fold:
@@ -58,6 +48,22 @@ class SelfTrainedRidge(Step):
             return softmax(self.gain_ * (domain.X - self.source_centre_) @ self.coef_, axis=1)
         scores = (domain.X - self.target_centre_) @ self.coef_ - self.offset_
         return softmax(self.gain_ * scores, axis=1)
+
+    def _fit_source(self, source: Domain) -> tuple[np.ndarray, np.ndarray]:
+        """Return the two sides of the ridge's normal equations."""
+        weights, Y = class_weights(source.labels), centred_one_hot(source.labels)
+        root = np.sqrt(weights)[:, np.newaxis]
+        self.source_centre_ = weights @ source.X / len(weights)
+        X = source.X - self.source_centre_
+        X *= root
+        gram = cached(derive_key("source's Gram matrix", source.labels_key), lambda: X.T @ X)
+        gram = gram + self.alpha * np.eye(len(gram))
+        moments, inverse = X.T @ (root * Y), np.linalg.inv(gram)
+        self.coef_, self.offset_ = inverse @ moments, np.zeros(Y.shape[1])
+        # Probabilities get the sharpness that suits the source's left-out rows.
+        left_out = _without_each_row(X @ self.coef_ / root, Y, _leverage(X, inverse))
+        self.gain_ = np.asarray(_best_gain(left_out, source.labels))
+        return gram, moments
 
     def _self_train(
         self, source: Domain, target: Domain, gram: np.ndarray, moments: np.ndarray
@@ -76,7 +82,7 @@ class SelfTrainedRidge(Step):
             means = np.array([source.X[y == code].mean(axis=0) for code in np.unique(y)])
         target_gram = cached(derive_key("target's Gram matrix", target.key), lambda: X.T @ X)
         inverse = np.linalg.inv(gram + target_gram)
-        plain_leverage = leverage = np.vecdot(X @ inverse, X)
+        plain_leverage = leverage = _leverage(X, inverse)
         for _ in range(self.rounds):
             probabilities, _ = soft_labels(scores, target.shares)
             Y = probabilities - probabilities.mean(axis=0)
@@ -99,6 +105,12 @@ def _class_gaps(source_means: np.ndarray, X: np.ndarray, probabilities: np.ndarr
     counts = probabilities.sum(axis=0)[:, np.newaxis]
     gaps = source_means - probabilities.T @ X / (counts + 1)
     return (gaps - gaps.mean(axis=0)) * np.sqrt(counts / (counts + _FEW_ROWS) / len(counts))
+
+
+def _leverage(X: np.ndarray, inverse: np.ndarray) -> np.ndarray:
+    """The weight of each row's label in its own score."""
+    parts = np.array_split(X, 1 + len(X) // _ROWS_AT_ONCE)
+    return np.concatenate([np.vecdot(part @ inverse, part) for part in parts])
 
 
 def _without_each_row(fitted: np.ndarray, Y: np.ndarray, leverage: np.ndarray) -> np.ndarray:

@@ -59,7 +59,7 @@ def dump(data: Any, file: IO[bytes]) -> None:
             stream.write_batch(pa.record_batch([np.frombuffer(content, np.uint8)], schema))
 
 
-@functools.lru_cache(maxsize=6)
+@functools.lru_cache(maxsize=2)  # These are one study's domains and its labels.
 def load(shared: Shared[Any]) -> Any:
     """Load shared data. Its arrays are mapped, so the workers of one machine share their memory."""
     import pyarrow as pa
