@@ -36,6 +36,7 @@ from dasuite.results.recommended import recommended_of
 from dasuite.results.study import StudyResult
 from dasuite.search.trials import score_trial
 from dasuite.steps import Average, Pipeline, Scale
+from dasuite.steps.impute import filled
 from dasuite.workers import Workers
 
 Config = dict[str, Any]
@@ -157,9 +158,10 @@ def skada_methods(source: Domain, target: Domain) -> dict[str, np.ndarray]:
     """Each with its defaults and logistic regression, on 256 components of the scaled corpora."""
     import skada
 
+    source, target = (replace(side, features=filled(side.X)) for side in (source, target))
     scale = Scale("per-domain").fit(source, target)
     X = np.vstack([scale.transform(source), scale.transform(target)])
-    X = PCA(min(256, *X.shape), random_state=0).fit_transform(X)
+    X = PCA(min(256, X.shape[1], len(source.X) + len(target.X) - 2), random_state=0).fit_transform(X)
     domains = np.repeat([1, -2], [len(source.X), len(target.X)])
     y, found = np.r_[source.labels, np.full(len(target.X), -1)], {}
     for name, adapter in {
@@ -169,7 +171,11 @@ def skada_methods(source: Domain, target: Domain) -> dict[str, np.ndarray]:
         "OT": skada.OTMappingAdapter(),
     }.items():
         classifier = LogisticRegression(class_weight="balanced", max_iter=300)
-        model = skada.make_da_pipeline(adapter, classifier).fit(X, y, sample_domain=domains)
+        try:
+            model = skada.make_da_pipeline(adapter, classifier).fit(X, y, sample_domain=domains)
+        except ValueError as error:  # Its linear OT fails with fewer rows than components.
+            print(f"skada's {name} fails on {source.name} → {target.name}: {error}", flush=True)
+            continue
         found[f"skada {name}"] = model.predict_proba(X[domains < 0])
     return found
 
