@@ -199,7 +199,7 @@ def test_a_model_of_format_1_still_answers_by_its_scores():
     identity = np.repeat([[0.0], [1.0]], X.shape[1], axis=1)
     stored = {"source_": X, "codes_": y.factorize(sort=True)[0], "target_": X_TARGET}
     stored |= {"source_scaling_": identity, "target_scaling_": identity}
-    card = {"method": "mine", "about": "", "late": False, "members": [{}]}
+    card = {"method": "mine", "about": "", "late": False, "members": [{}], "extraction": {}}
     _, arrays = format_1.model(
         card, {f"0/{name}": array for name, array in stored.items()} | {"target_scaling": identity}
     )
