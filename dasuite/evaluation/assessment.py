@@ -134,6 +134,8 @@ def _estimated_shares(truth: GroundTruth, answers: dict[str, np.ndarray]) -> np.
     n_classes, predicted = len(truth.classes), _shares(answers["target"], truth)
     counts = confusion(truth.source.codes, answers["source"], n_classes)
     rates = counts / counts.sum(axis=1, keepdims=True)
+    if rates.trace() - 1 < (n_classes - 1) / 2:
+        return predicted  # Under halfway from chance to perfect, the correction is mostly noise.
     equations = np.vstack([rates.T, _SHRINKAGE * np.eye(n_classes)])
     shares = nnls(equations, np.r_[predicted, _SHRINKAGE * predicted])[0]
     return shares / shares.sum()
