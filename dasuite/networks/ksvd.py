@@ -2,11 +2,11 @@
 
 import numpy as np
 
-_TWINS = 0.9  # two atoms this alike share the work of one
+_MAX_COHERENCE = 0.9  # Two atoms with a larger cosine count as duplicates.
 
 
 def sparse_codes(signals: np.ndarray, atoms: np.ndarray, nonzero: int) -> np.ndarray:
-    """Signals × atoms. All signals take each step together; scikit-learn's go one by one."""
+    """Codes of shape (n_signals, n_atoms), for all signals at once, unlike in scikit-learn."""
     gram, products = atoms @ atoms.T, signals @ atoms.T
     solvable = gram + 10 * np.finfo(gram.dtype).eps * np.eye(len(atoms), dtype=gram.dtype)
     codes, every = np.zeros_like(products), np.arange(len(signals))[:, np.newaxis]
@@ -24,21 +24,21 @@ def ksvd(
     signals: np.ndarray, count: int, nonzero: int, rounds: int, rng: np.random.Generator
 ) -> np.ndarray:
     """`count` atoms of unit length, of which each signal is about a sum of `nonzero`."""
-    noise = 1e-3 * rng.normal(size=(count, signals.shape[1]))  # so that no atom starts at zero
+    noise = 1e-3 * rng.normal(size=(count, signals.shape[1]))  # No atom may start at zero.
     atoms = _unit(signals[rng.choice(len(signals), count, replace=len(signals) < count)] + noise)
     for _ in range(rounds):
         codes = sparse_codes(signals, atoms, nonzero)
         errors = signals - codes @ atoms
         worst = np.argsort(-np.vecdot(errors, errors))
-        for place in range(count):
-            users = np.flatnonzero(codes[:, place])
-            left = errors[users] + np.outer(codes[users, place], atoms[place])
-            if len(users) and np.abs(atoms[:place] @ atoms[place]).max(initial=0) < _TWINS:
-                # The leading right singular vector of what this atom is left to explain.
-                atoms[place] = np.linalg.eigh(left.T @ left)[1][:, -1]
-                errors[users] = left - np.outer(left @ atoms[place], atoms[place])
-            else:  # an idle or twin atom starts again from a badly explained signal
-                atoms[place] = _unit(signals[worst[place % len(worst)]] + noise[place])
+        for index in range(count):
+            users = np.flatnonzero(codes[:, index])
+            residual = errors[users] + np.outer(codes[users, index], atoms[index])
+            if len(users) and np.abs(atoms[:index] @ atoms[index]).max(initial=0) < _MAX_COHERENCE:
+                # The new atom is the residual's leading right singular vector.
+                atoms[index] = np.linalg.eigh(residual.T @ residual)[1][:, -1]
+                errors[users] = residual - np.outer(residual @ atoms[index], atoms[index])
+            else:  # An unused or duplicate atom restarts from a badly explained signal.
+                atoms[index] = _unit(signals[worst[index % len(worst)]] + noise[index])
     return atoms
 
 

@@ -1,4 +1,4 @@
-"""The only place that imports TensorFlow. It is loaded when a network is first fitted or used."""
+"""The only package that imports TensorFlow. It is loaded when a network is first fitted or used."""
 
 import os
 
@@ -14,12 +14,12 @@ if ROLE in os.environ:  # A worker trains with Keras's optimizers, whichever bac
     os.environ["KERAS_BACKEND"] = "tensorflow"
 
 try:
-    with silenced():  # oneDNN announces itself before the log level is read
+    with silenced():  # oneDNN prints a notice before the log level is read.
         import tensorflow  # noqa: F401
 except Exception as error:
-    # As an ImportError it is the machine's fault, and its trials are tried again once mended.
+    # An ImportError counts as a fault of the machine, so the next sweep retries these trials.
     raise ImportError(f"TensorFlow does not load: {error}") from error
 
-from dasuite.networks.neural.devices import settle
+from dasuite.networks.neural.devices import configure_worker
 
-settle()
+configure_worker()

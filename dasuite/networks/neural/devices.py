@@ -14,11 +14,11 @@ def gpu_count() -> int:
     return len(tf.config.list_physical_devices("GPU"))
 
 
-def settle() -> None:
-    """A user's own process keeps its settings."""
+def configure_worker() -> None:
+    """Limit a worker's threads and GPUs. Any other process keeps its settings."""
     if role := os.environ.get(ROLE):
-        gc.freeze()  # TensorFlow's own objects would take up most of each collection
-        with contextlib.suppress(RuntimeError):  # TensorFlow has started already
+        gc.freeze()  # Scanning TensorFlow's objects would take most of each garbage collection.
+        with contextlib.suppress(RuntimeError):  # TensorFlow may have started already.
             tf.config.threading.set_intra_op_parallelism_threads(1)
             tf.config.threading.set_inter_op_parallelism_threads(1)
             tf.config.experimental.enable_op_determinism()
@@ -27,7 +27,8 @@ def settle() -> None:
 
 
 def release_old_graphs() -> None:
-    """Python holds them in cycles, and TensorFlow in its cache of kernels."""
+    """Free earlier graphs, which reference cycles and TensorFlow's kernel cache keep alive."""
     if ROLE in os.environ:
-        tf.random.set_seed(0)  # the public way to empty that cache; our own draws are stateless
+        # This is the public way to empty that cache. Dropout is stateless, so it is unaffected.
+        tf.random.set_seed(0)
         gc.collect()
