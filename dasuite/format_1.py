@@ -35,8 +35,7 @@ if TYPE_CHECKING:
 # Format 1 lacked these parameters. With these values, its methods give what they gave.
 _FORMER_DEFAULTS: Params = {
     "class_weight": "none",
-    "input_dropout": 0.0,
-    "weight_decay": 0.0,
+    "max_input_dropout": 0.0,
     "averaging": 0.0,
     "counts": "keep",
 }
@@ -188,7 +187,7 @@ def _former_defaults(spec: StudySpec) -> Params:
     return {
         p.name: _FORMER_DEFAULTS[p.name]
         for method in methods
-        for p in method.parameters(["all"])
+        for p in method.parameters([method.default_view])
         if p.name in _FORMER_DEFAULTS and not find_name(p.name, spec.params)
         if p.when is None or any(option in settings for option in p.when[1])
     }

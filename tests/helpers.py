@@ -128,4 +128,4 @@ def network_of(model):
 
 
 def architecture_of(model):
-    return network_of(model).feed(network_of(model).dictionary_).shape
+    return network_of(model).feed(network_of(model).dictionary_).architecture

@@ -19,23 +19,25 @@ def start_of(model):
     return {name: initial_weight(name, size, rng) for name, size in sizes.items()}
 
 
-@pytest.mark.parametrize("norm", [0, 0.5])
-def test_a_step_has_the_hand_derived_gradients(norm):
+@pytest.mark.parametrize(("norm", "class_weight"), [(0, "none"), (0.5, "none"), (0, "balanced")])
+def test_a_step_has_the_hand_derived_gradients(norm, class_weight):
     from dasuite.networks.neural.graph import unpack
 
     rng, lam = np.random.default_rng(1), 0.7
-    X, X_target, y = rng.normal(size=(8, 7)), rng.normal(size=(8, 7)) + 1, np.arange(8) % 2
+    X, X_target, y = rng.normal(size=(8, 7)), rng.normal(size=(8, 7)) + 1, np.arange(8) // 6
+    sample_weight = np.where(y, 4 / 2, 4 / 6) if class_weight == "balanced" else np.ones(8)
     model = DANN(feature_dim=5, fusion="hadamard", modalities=(3, 4), dropout=0, scale="none")
     model.set_params(epochs=1, lam=lam, optimizer="sgd", learning_rate=1, label_smoothing=0.2)
+    model.set_params(max_input_dropout=0, class_weighting=class_weight)
     w = start_of(model.set_params(gradient_norm=norm).fit(X, y, X_target))
 
     inputs = np.split(np.vstack([X, X_target]), [3], axis=1)
     encoded = [np.maximum(x @ w[f"encoder{m}/kernel"], 0) for m, x in enumerate(inputs)]
     fused = encoded[0][:8] * encoded[1][:8]
     shares, smoothed = softmax(fused @ w["labels/kernel"], axis=1), 0.8 * np.eye(2)[y] + 0.1
-    d_logits = (shares - smoothed) / 8
+    d_logits = sample_weight[:, np.newaxis] * (shares - smoothed) / 8
     expected = {"labels/kernel": fused.T @ d_logits, "labels/bias": d_logits.sum(axis=0)}
-    watched = [-np.mean(np.sum(smoothed * np.log(shares), axis=1)), 0]
+    watched = [-np.mean(sample_weight * np.sum(smoothed * np.log(shares), axis=1)), 0]
     for m, own in enumerate(encoded):
         hidden = np.maximum(own @ w[f"domain{m}/hidden/kernel"], 0)
         is_source, said = np.repeat([[1], [0]], 8, axis=0), hidden @ w[f"domain{m}/output/kernel"]

@@ -39,7 +39,8 @@ class DANN(Network):
     sparsity : float
         The weight of `scnn`'s L1 penalty.
     feature_dim, epochs, batch_size, optimizer, learning_rate, dropout, label_smoothing, \
-gradient_norm, modalities, random_state, scale
+gradient_norm, max_input_dropout, averaging, class_weighting, counts, modalities, \
+random_state, scale
         As for `Network`.
 
     Attributes

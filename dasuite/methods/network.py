@@ -2,22 +2,32 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self, cast
 
 import numpy as np
 from optuna.distributions import IntDistribution
 from sklearn.utils.validation import check_array, check_consistent_length, column_or_1d
 
 from dasuite.methods.base import Method
-from dasuite.networks.architecture import OPTIMIZERS, VIEW_OF, Architecture, Training
+from dasuite.networks.architecture import CLASS_WEIGHTS, OPTIMIZERS, VIEW_OF, Architecture, Training
 from dasuite.networks.frames import Framed
 from dasuite.parameters import Parameter, Params, Value
 from dasuite.steps import Pipeline, Scale
+from dasuite.steps.counts import COUNT_RULES, ScaleWithCounts
+from dasuite.steps.frame_means import AppendFrameMeans, MoveFramesToMeans
 from dasuite.steps.network import EncoderInputs, NetworkClassifier, frame_views
 
 Width = Annotated[float, Parameter(bounds=(0.001, 4))]
 LossWeight = Annotated[float, Parameter(bounds=(0, 1000))]
 _FEATURE_DIM = Parameter(search=IntDistribution(50, 500, step=50), bounds=(1, 8192))
+_CLASS_WEIGHT = Parameter(name="class_weight", options=CLASS_WEIGHTS)
+# These values switch off what the defaults add to the published training.
+PLAIN_TRAINING: Params = {
+    "max_input_dropout": 0.0,
+    "averaging": 0.0,
+    "class_weight": "none",
+    "counts": "keep",
+}
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -41,12 +51,21 @@ class Network(Method):
         The share of each label that is spread over all classes.
     gradient_norm : float
         Longer gradients are cut to this length. 0 cuts none.
+    max_input_dropout : float
+        Training drops the share d / (d + 500) of a dense encoder's d inputs, but at most this.
+    averaging : float
+        The final weights are the mean over this last share of the epochs. 0 keeps the last ones.
+    class_weighting : {"balanced", "none"}
+        Whether classes or rows weigh equally in the label loss. Sweep files call it `class_weight`.
+    counts : {"compress", "keep"}
+        `compress` takes the square root of a modality of sparse counts, leaves out its rarest
+        columns, and keeps scaling from enlarging the other rare ones.
     modalities : sequence of int, optional
         Each encoder's number of columns, from left to right. By default one encoder reads all.
     random_state : int
         Fixes the first weights, the batches and the dropout.
-    scale : {"per-domain", "source", "none"}
-        Standardise each corpus by its own statistics, both by the source's, or neither.
+    scale : str
+        As for `Method`. It applies to frames too.
     """
 
     feature_dim: Annotated[int, _FEATURE_DIM] = 300
@@ -57,6 +76,11 @@ class Network(Method):
     dropout: Annotated[float, Parameter(bounds=(0, 0.95), simpler="high")] = 0.1
     label_smoothing: Annotated[float, Parameter(bounds=(0, 0.95))] = 0.0
     gradient_norm: Annotated[float, Parameter(bounds=(0, 1e9))] = 0.0
+    max_input_dropout: Annotated[float, Parameter(bounds=(0, 0.95), simpler="high")] = 0.9
+    averaging: Annotated[float, Parameter(bounds=(0, 1))] = 0.5
+    # scikit-learn expects an argument called `class_weight` to take a dict as well.
+    class_weighting: Annotated[str, _CLASS_WEIGHT] = "balanced"
+    counts: Annotated[str, Parameter(options=COUNT_RULES)] = "compress"
     modalities: Sequence[int] | None = None
     random_state: int = 0
 
@@ -71,8 +95,9 @@ class Network(Method):
 
         Parameters
         ----------
-        name : {"compact", "paper"}
-            The defaults, or the published sizes and settings.
+        name : {"compact", "plain", "paper"}
+            The defaults; the defaults without what they add to the published training; or the
+            published sizes and settings.
         **arguments
             Parameters of the estimator, which override the preset's.
         """
@@ -82,13 +107,19 @@ class Network(Method):
         encoders = self._encoders(len(views))
         if len(encoders) != len(views):
             raise ValueError(f"modalities must give a width to each of {len(encoders)} encoders.")
-        shape: dict[str, Any] = self._fields_of(Architecture) | {"encoders": encoders}
+        settings: dict[str, Any] = self._fields_of(Architecture) | {"encoders": encoders}
         classifier = NetworkClassifier(
-            Architecture(**shape, inputs=tuple(views.values())),
+            Architecture(**settings, inputs=tuple(views.values())),
             Training(**self._fields_of(Training), seed=self.random_state),
         )
-        steps = [EncoderInputs(encoders), Scale(self.scale), classifier]
-        return Pipeline(steps, transductive=False)
+        scale, *centring = self.scaled()
+        if self.counts == "compress":
+            modalities = zip(encoders, views.values(), strict=True)
+            widths = tuple(width for encoder, width in modalities if encoder not in VIEW_OF)
+            scale = ScaleWithCounts(cast(Scale, scale).rule, widths)
+        if centring and frame_views(encoders):
+            centring = [AppendFrameMeans(), *centring, MoveFramesToMeans()]
+        return Pipeline([EncoderInputs(encoders), scale, *centring, classifier], transductive=False)
 
     def baseline(self, views: Mapping[str, int]) -> Pipeline:
         return replace(self, scale="per-domain").pipeline(views)
@@ -134,6 +165,6 @@ class Network(Method):
 
 
 def presets_with(**published: Value) -> dict[str, Params]:
-    """A network's presets: its defaults, and the publication's sizes with these settings."""
+    """A network's presets. `paper` has the publication's sizes, and these settings."""
     sizes: Params = {"feature_dim": 300, "epochs": 100, "batch_size": 32}
-    return {"compact": {}, "paper": sizes | published}
+    return {"compact": {}, "plain": PLAIN_TRAINING, "paper": sizes | PLAIN_TRAINING | published}

@@ -1,9 +1,10 @@
-"""What fixes a network and its training. It needs no TensorFlow, so planning can use it."""
+"""The settings of a network and its training. Planning uses them without loading TensorFlow."""
 
 from dataclasses import dataclass
 
 FUSIONS = ("concat", "hadamard", "attention")
 OPTIMIZERS = ("adam", "sgd", "rmsprop")
+CLASS_WEIGHTS = ("balanced", "none")
 SCHEDULES = ("constant", "rising")
 # Each convolutional encoder, and the view whose frames it reads.
 VIEW_OF = {"conv1d": "mel", "dscnn": "mel", "dscnn-net": "mel", "scnn": "face", "ghost": "face"}
@@ -11,20 +12,21 @@ VIEW_OF = {"conv1d": "mel", "dscnn": "mel", "dscnn-net": "mel", "scnn": "face", 
 
 @dataclass(frozen=True)
 class Architecture:
-    """All that one traced training loop is made for.
+    """The settings that shape the TensorFlow graph. Each architecture is traced once.
 
-    Each modality has an encoder, and a number of `inputs`: a clip's values, or a frame's.
+    Each modality has an encoder and a number of `inputs`, which are a clip's values or a frame's.
     """
 
     encoders: tuple[str, ...]
     inputs: tuple[int, ...]
     feature_dim: int
     dropout: float
+    max_input_dropout: float
     label_smoothing: float
     optimizer: str
     gradient_norm: float
     classes: int = 0
-    # A network that lacks one of these parts leaves it off.
+    # These defaults switch off the parts that only some networks have.
     fusion: str = "concat"
     heads: int = 0
     width: float = 1.0
@@ -35,7 +37,7 @@ class Architecture:
 
 @dataclass(frozen=True)
 class Training:
-    """What may differ between two runs of one loop."""
+    """The settings that can change between fits without tracing the graph again."""
 
     epochs: int
     batch_size: int
@@ -43,3 +45,5 @@ class Training:
     seed: int
     lam: float = 0.0
     schedule: str = "constant"
+    class_weighting: str = "none"
+    averaging: float = 0.0

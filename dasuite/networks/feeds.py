@@ -1,4 +1,4 @@
-"""Scaled clips as the batches that a network takes: for each modality, vectors or windows."""
+"""Turning scaled clips into a network's batches: vectors or windows for each modality."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,44 +9,44 @@ from dasuite.networks.architecture import VIEW_OF, Architecture
 from dasuite.networks.frames import Framed, window_rows
 from dasuite.networks.sparse_layer import coded
 
-WINDOWS = 8  # a clip's prediction is the mean over this many
+WINDOWS = 8  # A clip's prediction is the mean over this many windows.
 _ROWS_AT_ONCE, _FRAMED_CLIPS_AT_ONCE = 1024, 8
 
 
 @dataclass(frozen=True)
 class Feed:
-    """`dictionary` is the sparse layer's, and is empty where there is none."""
+    """Builds batches. `dictionary` holds the sparse layer's atoms, and is empty without one."""
 
-    shape: Architecture
+    architecture: Architecture
     dictionary: np.ndarray
 
     def banks(self, corpora: Sequence[Framed]) -> list[np.ndarray]:
-        """For each modality, the vectors or frames of all these clips, one under another."""
-        vectors = self._vectors(np.vstack([own.vectors for own in corpora], dtype=np.float32))
-        clips = [(own, clip) for own in corpora for clip in range(len(own))]
+        """For each modality, the vectors or frames of all these clips, stacked in one array."""
+        vectors = self._vectors(np.vstack([corpus.vectors for corpus in corpora], dtype=np.float32))
+        clips = [(corpus, clip) for corpus in corpora for clip in range(len(corpus))]
         return [
             np.vstack([self._frames(encoder, *clip).astype(np.float16) for clip in clips])
             if encoder in VIEW_OF
             else np.ascontiguousarray(next(vectors))
-            for encoder in self.shape.encoders
+            for encoder in self.architecture.encoders
         ]
 
     def rows(
         self, corpora: Sequence[Framed], clips: np.ndarray, rng: np.random.Generator
     ) -> list[np.ndarray]:
-        """Where in each bank these clips are. A clip's windows all lie at one random moment."""
-        places, found = rng.random(clips.shape), []
-        for encoder in self.shape.encoders:
+        """The clips' row indices in each bank. A clip's windows share one random position."""
+        positions, indices = rng.random(clips.shape), []
+        for encoder in self.architecture.encoders:
             if view := VIEW_OF.get(encoder):
-                lengths = np.array([len(clip) for own in corpora for clip in own.frames[view]])
-                firsts = (np.cumsum(lengths) - lengths)[clips, np.newaxis]
-                found.append(firsts + window_rows(view, lengths[clips], places))
+                lengths = np.array([len(clip) for rows in corpora for clip in rows.frames[view]])
+                starts = (np.cumsum(lengths) - lengths)[clips, np.newaxis]
+                indices.append(starts + window_rows(view, lengths[clips], positions))
             else:
-                found.append(clips)
-        return [own.astype(np.int32) for own in found]
+                indices.append(clips)
+        return [index.astype(np.int32) for index in indices]
 
     def to_predict(self, corpus: Framed) -> Iterator[tuple[int, list[np.ndarray]]]:
-        """Groups of clips: how many, and each modality's inputs, with a row a window."""
+        """Yield each batch's number of clips, and each modality's inputs with one row a window."""
         size = _FRAMED_CLIPS_AT_ONCE if corpus.frames else _ROWS_AT_ONCE
         for first in range(0, len(corpus), size):
             group = corpus[first : first + size]
@@ -55,13 +55,13 @@ class Feed:
                 np.vstack([self._windows(encoder, group, clip) for clip in range(len(group))])
                 if encoder in VIEW_OF
                 else next(vectors)
-                for encoder in self.shape.encoders
+                for encoder in self.architecture.encoders
             ]
             yield len(group), inputs
 
     def _vectors(self, rows: np.ndarray) -> Iterator[np.ndarray]:
-        each = zip(self.shape.encoders, self.shape.inputs, strict=True)
-        widths = [width for encoder, width in each if encoder not in VIEW_OF]
+        modalities = zip(self.architecture.encoders, self.architecture.inputs, strict=True)
+        widths = [width for encoder, width in modalities if encoder not in VIEW_OF]
         return iter(np.split(rows, np.cumsum(widths, dtype=int)[:-1], axis=1))
 
     def _windows(self, encoder: str, corpus: Framed, clip: int) -> np.ndarray:

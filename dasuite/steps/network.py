@@ -62,12 +62,12 @@ class NetworkClassifier(Step):
         return self.curves_
 
     def feed(self, dictionary: np.ndarray) -> Feed:
-        """What turns rows into batches, with the network's full shape."""
+        """The batch builder, with the architecture completed by the classes and frame widths."""
         per_frame = {encoder: LAYOUTS[view].width for encoder, view in VIEW_OF.items()}
         per_frame["scnn"] = CODED_WIDTH
-        shape = self.architecture
-        inputs = tuple(map(per_frame.get, shape.encoders, shape.inputs))
-        return Feed(replace(shape, inputs=inputs, classes=len(self.classes_)), dictionary)
+        inputs = tuple(map(per_frame.get, self.architecture.encoders, self.architecture.inputs))
+        architecture = replace(self.architecture, inputs=inputs, classes=len(self.classes_))
+        return Feed(architecture, dictionary)
 
     def _train(self, source: Domain, target: Domain) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         from dasuite.networks.neural.training import train

@@ -1,6 +1,6 @@
 """Layers as functions of named weights.
 
-Keras layers own their weights, so every fold of every trial would build, trace and leak a model.
+Keras layers hold their weights, so every fold of every trial would build, trace and leak a model.
 Here one traced loop serves all the fits of an architecture.
 """
 
@@ -26,7 +26,7 @@ class Layers:
         self.penalties: list[tf.Tensor] = []
 
     def dense(self, name: str, x: tf.Tensor, units: int) -> tf.Tensor:
-        """On the last axis, so on maps it is a 1 × 1 convolution."""
+        """A linear layer on the last axis, which on feature maps is a 1 × 1 convolution."""
         kind = "filter" if x.shape.rank == 4 else "kernel"
         kernel = self._weight(f"{name}/{kind}", (x.shape[-1], units))
         if x.shape.rank == 2:
@@ -40,16 +40,16 @@ class Layers:
         filters = self._weight(f"{name}/filter", (*size, x.shape[-1], channels))
         if x.shape[1] >= size[0]:
             return self._biased(name, tf.nn.conv2d(x, filters, stride, "SAME"))
-        # Left to pad a map that is lower than the filter, oneDNN is forty times as slow.
+        # oneDNN is forty times as slow if it has to pad a map that is shorter than the filter.
         margins = [
             (-(-length // step) - 1) * step + side - length
             for length, side, step in zip(x.shape[1:3], size, stride, strict=True)
         ]
-        padded = tf.pad(x, [(0, 0), *((own // 2, own - own // 2) for own in margins), (0, 0)])
+        padded = tf.pad(x, [(0, 0), *((n // 2, n - n // 2) for n in margins), (0, 0)])
         return self._biased(name, tf.nn.conv2d(padded, filters, stride, "VALID"))
 
     def depthwise(self, name: str, x: tf.Tensor, stride: int = 1) -> tf.Tensor:
-        """A 3 × 3 filter a channel. A lone channel gets several, or all maps would be one."""
+        """One 3 × 3 filter for each channel. A single channel gets several, so that maps differ."""
         if x.shape[-1] == 1:
             filters = self._weight(f"{name}/depthwise", (3, 3, 1, _FIRST_FILTERS))
             return tf.nn.conv2d(x, filters, stride, "SAME")
@@ -98,7 +98,7 @@ def initial_weight(name: str, size: Shape, rng: np.random.Generator) -> np.ndarr
 def reverse_gradient(x: tf.Tensor, lam: tf.Tensor) -> tf.Tensor:
     """`x` itself, with its gradient multiplied by −λ.
 
-    A custom gradient would stay in TensorFlow's registry for good, with its whole graph.
+    A custom gradient would stay in TensorFlow's registry forever, with its whole graph.
     """
     fixed = tf.stop_gradient(x)
     return fixed + lam * (fixed - x)
