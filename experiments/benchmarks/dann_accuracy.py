@@ -1,4 +1,4 @@
-"""The dense DANN beside itself at λ = 0, and beside adapt's, on the real pairs."""
+"""The plainly trained DANN beside itself at λ = 0, and beside adapt's, on the real pairs."""
 
 import math
 from dataclasses import replace
@@ -22,11 +22,12 @@ def scores(source: np.ndarray, y: np.ndarray, target: np.ndarray, truth: np.ndar
     batches = [math.ceil(len(corpus) / 32) for corpus in (source, target)]
     rows, same_steps = [], round(EPOCHS * max(batches) / batches[0])
     for seed in SEEDS:
-        ours = DANN(feature_dim=DIM, epochs=same_steps, fusion="concat", random_state=seed)
-        settings = {"dim": DIM, "epochs": EPOCHS, "lam": ours.lam, "seed": seed}
+        model = DANN.from_preset("plain", feature_dim=DIM, epochs=same_steps, fusion="concat")
+        model.set_params(random_state=seed)
+        settings = {"dim": DIM, "epochs": EPOCHS, "lam": model.lam, "seed": seed}
         answers = {
-            "λ = 0": replace(ours, lam=0).fit(source, y, target).predict(target),
-            "dasuite": ours.fit(source, y, target).predict(target),
+            "λ = 0": replace(model, lam=0).fit(source, y, target).predict(target),
+            "dasuite": model.fit(source, y, target).predict(target),
             "adapt": adapt_dann(scale(source), y, scale(target), **settings)
             .predict(scale(target), verbose=0)
             .argmax(axis=1),

@@ -55,12 +55,12 @@ def unseen_uar(model: Method, X: Framed, y: np.ndarray, speakers: np.ndarray) ->
 def trials() -> Iterator[tuple[str, Method, Task]]:
     speech, crops = emotions(), mouths(geometry=False)
     for encoder in ("conv1d", "dscnn"):
-        yield f"emotion, {encoder}", DANN(encoders=[encoder], lam=0), speech
-    yield "emotion, dscnn-net", DSCNNNet(), speech
-    scnn = DANN(encoders=["scnn"], lam=0, epochs=12)
+        yield f"emotion, {encoder}", DANN.from_preset("plain", encoders=[encoder], lam=0), speech
+    yield "emotion, dscnn-net", DSCNNNet.from_preset("plain"), speech
+    scnn = DANN.from_preset("plain", encoders=["scnn"], lam=0, epochs=12)
     yield "open mouth, scnn", scnn, mouths(geometry=True)
     yield "open mouth, scnn on crops alone", scnn, crops
-    yield "open mouth, ghostnet", GhostNet(epochs=12), crops
+    yield "open mouth, ghostnet", GhostNet.from_preset("plain", epochs=12), crops
 
 
 if __name__ == "__main__":

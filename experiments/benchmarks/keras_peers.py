@@ -22,7 +22,7 @@ def adapt_dann(
     lam: float,
     seed: int,
 ) -> DANN:
-    """Our dense DANN on one modality under `fusion: concat`, with its other defaults."""
+    """Our dense DANN on one modality under `fusion: concat`, with `preset: plain`."""
     keras.utils.set_random_seed(seed)
     classes = labels.max() + 1
     task = [layers.Dropout(0.1), layers.Dense(dim, "relu"), layers.Dense(classes, "softmax")]

@@ -33,7 +33,8 @@ def epochs() -> None:
     )
     X = Framed(np.empty((clips, 0)), {"mel": list(mel), "face": list(faces)})
     for encoder, windows in {"conv1d": mel, "dscnn": mel, "scnn": [codes, geometry]}.items():
-        model = DANN(encoders=[encoder], fusion="concat", lam=0, epochs=1).fit(X, y)
+        model = DANN.from_preset("plain", encoders=[encoder], fusion="concat", lam=0, epochs=1)
+        model.fit(X, y)
         from keras_peers import keras_network
 
         peer = keras_network(encoder, 300, 2)

@@ -20,6 +20,7 @@ QUALITY = [
     "adaptation",
     "selection",
     "dann_accuracy",
+    "dann_defaults",
     "encoders",
     "people",
     "intervals",

@@ -29,7 +29,7 @@ def compare(name: str, scratch: Path) -> None:
     params = {
         key: dict(zip(("low", "high", "step"), own, strict=True)) for key, own in ranges.items()
     }
-    params |= {"fusion": "concat"} if method == "dann" else {}
+    params |= {"fusion": "concat", "preset": "plain"} if method == "dann" else {}
     study = {"method": method, "trials": trials, "params": params}
     config = {"source": str(tables[0]), "target": str(tables[1]), "studies": [study]}
     (scratch / "sweep.yaml").write_text(yaml.safe_dump(config))

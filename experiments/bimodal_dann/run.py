@@ -21,7 +21,7 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--folds", type=int, default=10)
     parser.add_argument("--seeds", type=int, default=10, help="for the fifth experiment")
     parser.add_argument("--dims", type=int, nargs="+", default=list(range(50, 501, 50)))
-    parser.add_argument("--preset", choices=("compact", "paper"), default="compact")
+    parser.add_argument("--preset", choices=("compact", "plain", "paper"), default="compact")
     parser.add_argument("--epochs", type=int, default=100)
     parser.add_argument(
         "--subset",
