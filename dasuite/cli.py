@@ -41,7 +41,7 @@ Select = Annotated[
     typer.Option(help="source-cv, circular, consensus, ensemble or oracle. Default: the sweep's."),
 ]
 Port = Annotated[
-    int | None, typer.Option(min=1, max=65535, help="Default: the first free one from 5000.")
+    int | None, typer.Option(min=1, max=65535, help="Default: the last one used here, or 5000.")
 ]
 NoBrowser = Annotated[bool, typer.Option("--no-browser", help="Only print the UI's link.")]
 Force = Annotated[
@@ -162,15 +162,18 @@ def ui(port: Port = None, no_browser: NoBrowser = False) -> None:
 def show(
     name: Annotated[str | None, typer.Argument(help="A sweep's name.")] = None,
     csv: Annotated[bool, typer.Option("--csv", help="Print every column, as CSV.")] = False,
+    detail: Annotated[
+        bool, typer.Option("--detail", help="Add every study's tests, class shares and notices.")
+    ] = False,
     select: Select = None,
 ) -> None:
-    """List the sweeps, or one sweep's studies and picks."""
+    """List the sweeps, or give one sweep's recommended model and studies."""
     if name is None:
         _print_frame(dasuite.show(), csv)
     elif csv:
         _print_frame(dasuite.show(name, select=select).studies, csv)
     else:
-        _print_result(dasuite.show(name, select=select))
+        _print_result(dasuite.show(name, select=select), detail=detail)
 
 
 @app.command()
@@ -251,13 +254,13 @@ def _print_frame(frame: "pd.DataFrame", csv: bool = False) -> None:
     _print(frame_text(frame).removesuffix("\n") if csv else frame_lines(frame))
 
 
-def _print_result(result: "SweepResult", link: bool = True) -> None:
+def _print_result(result: "SweepResult", link: bool = True, detail: bool = False) -> None:
     from dasuite.printing import result_lines
+    from dasuite.tracking.links import how_to_open
 
-    _print(f"\n{result_lines(result)}\n")
+    _print(f"\n{result_lines(result, detail)}\n")
     if link:
-        start = "" if result.store.location.is_server else "start `dasuite ui` and "
-        _print(f"To browse the trials, {start}open\n{result.link}")
+        _print(f"To browse the trials, {how_to_open(result.store.location, result.experiment_id)}")
 
 
 def main() -> None:

@@ -7,6 +7,14 @@ from dasuite.records import Pick, Study
 
 # What MLflow's parameters and the tables of results say of a study or a trial itself.
 _TAKEN = "study method view source target seed select trials failed planned pick error run_id"
+MEANINGS = {
+    "UAR": "the mean recall over the classes",
+    "source": "held-out folds of the source",
+    "target": "this model on the target",
+    "baseline": "the same classifier without adaptation",
+    "scaled": "the baseline, with each corpus standardised by itself",
+    "oracle": "the best trial by the target's labels, which overstates",
+}
 
 
 def column_name(parameter: str) -> str:
@@ -40,8 +48,11 @@ def pick_text(study: Study, pick: Pick) -> str:
 
 def model_name(study: Study) -> str:
     """A study's name without its pair or its seed."""
-    words = study.group.replace(f"{study.source}->{study.target}", "").split()
-    return with_caveats(" ".join(words), study.caveats)
+    return with_caveats(without_pair(study, study.group), study.caveats)
+
+
+def without_pair(study: Study, name: str) -> str:
+    return " ".join(name.replace(f"{study.source}->{study.target}", "").split())
 
 
 def unfinished(n_done: int, n_planned: int) -> str:

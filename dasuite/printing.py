@@ -1,85 +1,118 @@
 """Results as text for a terminal or a log."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import shlex
+import shutil
+import textwrap
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
+from rich.cells import cell_len, set_cell_size
 
 from dasuite.evaluation.assessment import SHARE_TITLES
-from dasuite.results.answer import answers
-from dasuite.text import listing
+from dasuite.naming import MEANINGS
+from dasuite.results.answer import Answer, answers, pairs_table
+from dasuite.text import counted, listing
 
 if TYPE_CHECKING:
     from dasuite.results.sweep import SweepResult
 
 _UARS = ("source", "target", "baseline", "scaled", "oracle")
+_WIDEST_PROSE, _MOST_STUDIES_OF_PAIRS, _MOST_SHARES = 100, 12, 12
 
 
 def aligned(rows: Sequence[Sequence[Any]]) -> str:
     cells = [[cell(value) for value in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
-    return "\n".join(lines)
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(set_cell_size, row, widths)).rstrip() for row in cells)
 
 
 def frame_lines(frame: pd.DataFrame) -> str:
     return aligned([list(frame.columns), *frame.to_numpy(dtype=object).tolist()])
 
 
-def result_lines(sweep: "SweepResult") -> str:
-    table = sweep.studies
-    if table.empty:
+def result_lines(sweep: "SweepResult", detail: bool = False) -> str:
+    """The answer and then the studies, on one screen. With `detail`, all that is said of each."""
+    if not sweep.results:
         return "\n".join(sweep.damaged) or f"{sweep.name} has no studies."
-    shown = [part for part in _UARS if f"{part}/uar" in table]
-    rows: list[list[Any]] = [["", "study", "trials", "pick", *shown]]
-    for number, row in enumerate(table.to_dict("records"), 1):
-        trials = f"{row['trials']}" + (f" (+{row['failed']} failed)" if row["failed"] else "")
-        marked = f"{number}{'*' * row['recommended']}"
-        rows.append(
-            [marked, row["study"], trials, row.get("pick"), *(row[f"{p}/uar"] for p in shown)]
-        )
-    rules = listing(table["select"].unique())
-    title = f"{sweep.name}: each study's pick by {rules}, and its UAR (* recommended)"
-    parts = [*answer_lines(sweep), title, aligned(rows)]
-    if sweep.unfinished:
-        parts.insert(0, f"This sweep is {sweep.unfinished}. Run it again to go on.")
-    parts += sweep.damaged
-    if "oracle" in shown:
-        parts.append(
-            "baseline: no adaptation. scaled: each corpus standardised by itself, no more.\n"
-            "oracle: the best trial by the target's labels, which overstates what can be had."
-        )
-    parts += [_tests(table), _repeats(sweep), _shares(sweep)]
-    picks = [(result.study.name, sweep.pick(result)) for result in sweep.results]
-    parts.append(
-        "\n".join(f"{name}: {n}" for name, pick in picks if pick for n in pick.assessment.notices)
-    )
-    if not sweep.comparable():
-        parts.append("These studies use different clips or folds, so their scores don't compare.")
+    parts = [f"This sweep is {state}. Run it again to go on." for state in sweep.state]
+    parts += [*sweep.damaged, *answer_lines(sweep, detail)]
+    if detail or len(sweep.recommended) < 2 or len(sweep.results) <= _MOST_STUDIES_OF_PAIRS:
+        parts += [_studies(sweep), _repeats(sweep)]
+    if detail:
+        parts += [_tests(sweep), *_of_each_study(sweep)]
     if sweep.earlier:
         names = listing(f"{run.info.run_name} ({run.info.run_id[:8]})" for run in sweep.earlier)
-        parts.append(f"Kept from earlier launches, with other data or settings: {names}.")
+        parts.append(_prose(f"Kept from earlier launches, with other data or settings: {names}."))
+    if not detail:
+        command = shlex.join(["dasuite", "show", sweep.name, "--detail"])
+        studies = counted(len(sweep.results), "study", "studies")
+        parts.append(f"For the tests, class shares and notices of its {studies}: {command}")
     return "\n\n".join(filter(None, parts))
 
 
-def answer_lines(sweep: "SweepResult") -> Iterator[str]:
-    for answer in answers(sweep):
-        lines = [f"Recommended for {answer.pair}: {answer.model}", answer.quality]
-        lines += [f"Estimated shares in the target: {answer.shares}."]
-        yield "\n".join([*lines, f"To export it: {answer.command}"])
+def answer_lines(sweep: "SweepResult", detail: bool = False) -> list[str]:
+    found = answers(sweep)
+    if detail or len(found) < 2:
+        return list(map(_answer, found))
+    notices = (
+        f"{answer.recommended.result.study.target}: {notice}"
+        for answer in found
+        for notice in answer.recommended.pick.assessment.notices
+    )
+    table = aligned(pairs_table(found, is_final=not sweep.unfinished))
+    export = f"To export one: {found[-1].command}"
+    return [f"{table}\n{_legend(['UAR', 'baseline'])}\n{export}", _prose(*notices, mark="- ")]
 
 
-def _tests(table: pd.DataFrame) -> str:
-    if "target/uar_low" not in table:
-        return ""
-    rows: list[list[Any]] = [["", "target UAR", "p, chance"]]
-    rows[0] += ["gain over baseline", "p", "gain over scaled", "p"]
+def _answer(answer: Answer) -> str:
+    lines = [
+        f"Recommended for {answer.pair}: {answer.model}",
+        _prose(answer.quality, f"Estimated shares in the target: {answer.shares}."),
+        _prose(*answer.recommended.pick.assessment.notices, mark="- "),
+        f"To export it: {answer.command}",
+    ]
+    return "\n".join(filter(None, lines))
+
+
+def _studies(sweep: "SweepResult") -> str:
+    table = sweep.studies
+    is_labelled = "target/uar" in table
+    rows: list[list[Any]] = [["", "study", "trials", "pick", "source"]]
+    rows[0] += ["target [95% interval]", "baseline"] * is_labelled
     for number, row in enumerate(table.to_dict("records"), 1):
-        rows.append([number, with_interval(row, "target/uar"), p_value(row, "chance")])
-        for name in ("baseline", "scaled"):
-            rows[-1] += [with_interval(row, f"gain/{name}"), p_value(row, name)]
-    title = "95% intervals and tests over speakers; Holm's correction across studies in brackets"
-    return f"{title}\n{aligned(rows)}"
+        trials = f"{row['trials']}" + (f" (+{row['failed']} failed)" if row["failed"] else "")
+        marked = f"{number}{'*' * row['recommended']}"
+        baseline = row.get("baseline/uar") if row.get("adapts") else None
+        rows.append([marked, row["study"], trials, row.get("pick"), row.get("source/uar")])
+        rows[-1] += [with_interval(row, "target/uar"), baseline] * is_labelled
+    rules = listing(table["select"].unique())
+    lines = [
+        f"Each study's pick by {rules}, and its UAR (* recommended)",
+        aligned(rows),
+        _legend(["source", "baseline"] if is_labelled else ["UAR", "source"]),
+    ]
+    if not sweep.comparable():
+        units = sweep.results[0].truth.words.rows
+        lines.append(f"These studies use different {units} or folds: their scores don't compare.")
+    return "\n".join(lines)
+
+
+def _tests(sweep: "SweepResult") -> str:
+    if "target/uar" not in sweep.studies:
+        return ""
+    rows: list[list[Any]] = [["study", "p, chance", "gain over baseline", "p"]]
+    rows[0] += ["scaled", "gain over scaled", "p", "oracle"]
+    for row in sweep.studies.to_dict("records"):
+        baseline, scaled = (
+            [with_interval(row, f"gain/{name}"), p] if (p := p_value(row, name)) != "-" else [p, p]
+            for name in ("baseline", "scaled")
+        )
+        rows.append([row["study"], p_value(row, "chance"), *baseline, row["scaled/uar"], *scaled])
+        rows[-1].append(row.get("oracle/uar"))
+    units = listing(dict.fromkeys(result.truth.words.groups for result in sweep.results))
+    title = f"95% intervals and tests over {units}; Holm's correction across studies in brackets"
+    return f"{title}\n{aligned(rows)}\n{_legend(['scaled', 'oracle'])}"
 
 
 def _repeats(sweep: "SweepResult") -> str:
@@ -94,18 +127,26 @@ def _repeats(sweep: "SweepResult") -> str:
     return f"UAR over seeds: mean ± deviation\n{aligned([['study', 'seeds', *shown], *rows])}"
 
 
-def _shares(sweep: "SweepResult") -> str:
-    rows: list[list[Any]] = [["", *SHARE_TITLES.values()]]
-    orders = {tuple(result.study.classes) for result in sweep.results}
-    for number, result in enumerate(sweep.results, 1):
+def _of_each_study(sweep: "SweepResult") -> Iterator[str]:
+    for result in sweep.results:
         if pick := sweep.pick(result):
-            cells = [
-                " ".join(f"{100 * s:2.0f}" for s in pick.assessment.shares[part][:12])
-                for part in SHARE_TITLES
-            ]
-            rows.append([number, *cells])
-    classes = "; ".join(listing(order) for order in sorted(orders))
-    return f"Class shares in % ({classes})\n{aligned(rows)}" if len(rows) > 1 else ""
+            rows = [["  class shares", *result.study.classes]]
+            for part, title in SHARE_TITLES.items():
+                shares = pick.assessment.shares[part]
+                rows.append([f"  {title}", *(f"{share:.0%}" for share in shares)])
+            table = aligned([row[: 1 + _MOST_SHARES] for row in rows])
+            notices = _prose(*pick.assessment.notices, mark="  - ")
+            yield f"{result.title}\n{table}\n{notices}".rstrip()
+
+
+def _legend(terms: Iterable[str]) -> str:
+    return _prose(" ".join(f"{term}: {MEANINGS[term]}." for term in terms))
+
+
+def _prose(*paragraphs: str, mark: str = "") -> str:
+    width = min(_WIDEST_PROSE, shutil.get_terminal_size((_WIDEST_PROSE, 0)).columns)
+    wrapper = textwrap.TextWrapper(width, mark, " " * len(mark), break_on_hyphens=False)
+    return "\n".join(map(wrapper.fill, paragraphs))
 
 
 def cell(value: Any) -> str:

@@ -57,7 +57,7 @@ def ui(port: int | None = None, *, browser: bool = True) -> None:
     Parameters
     ----------
     port : int, optional
-        By default, the first free one from 5000.
+        By default, the last one that served this store, at first 5000, or the next free one.
     browser : bool
         Open the link in a browser, besides printing it.
     """
@@ -73,7 +73,7 @@ def ui(port: int | None = None, *, browser: bool = True) -> None:
     location, sweeps = store.location, store.sweeps()
     with ExitStack() as stack:
         server = None if location.is_server else stack.enter_context(Server(location, port))
-        links = Links.to(location, server.port) if server else Links.to(location)
+        links = Links.to(location, server.port if server else None)
         link = links.experiment(sweeps[0].experiment_id if sweeps else "0")
         if server:
             server.wait_until_ready()

@@ -4,24 +4,27 @@ from collections import Counter
 
 import pandas as pd
 
-from dasuite.evaluation.predictions import Annotations
+from dasuite.evaluation.predictions import Annotations, GroundTruth
 from dasuite.naming import with_caveats
 from dasuite.planning.plan import PlannedStudy
 from dasuite.text import counted, listing
 
 
 def corpus_lines(plans: list[PlannedStudy]) -> list[str]:
-    """For each corpus, the clips of the study that has most of them."""
-    fullest: dict[str, tuple[Annotations, list[str]]] = {}
-    every = ((rows, p.truth.classes) for p in plans for rows in (p.truth.source, p.truth.target))
-    for clips, classes in every:
-        if clips.name not in fullest or len(clips.ids) > len(fullest[clips.name][0].ids):
-            fullest[clips.name] = clips, [*classes, "unlabelled"]
-    return [
-        f"{name}: {len(clips.ids):,} clips of {counted(len(set(clips.speakers)), 'speaker')}; "
-        f"{listing(f'{n} {classes[code]}' for code, n in sorted(Counter(clips.labels).items()))}."
-        for name, (clips, classes) in fullest.items()
-    ]
+    """For each corpus, the rows of the study that has most of them."""
+    fullest: dict[str, tuple[Annotations, GroundTruth]] = {}
+    for rows, truth in ((r, p.truth) for p in plans for r in (p.truth.source, p.truth.target)):
+        if rows.name not in fullest or len(rows.ids) > len(fullest[rows.name][0].ids):
+            fullest[rows.name] = rows, truth
+    return [_corpus_line(rows, truth) for rows, truth in fullest.values()]
+
+
+def _corpus_line(rows: Annotations, truth: GroundTruth) -> str:
+    size, classes = counted(len(rows.ids), truth.words.row), [*truth.classes, "unlabelled"]
+    if truth.words.has_groups and rows.speakers != rows.ids:
+        size += f" of {counted(len(set(rows.speakers)), truth.words.group)}"
+    counts = sorted(Counter(rows.labels).items())
+    return f"{rows.name}: {size}; {listing(f'{n} {classes[code]}' for code, n in counts)}."
 
 
 def plan_table(plans: list[PlannedStudy]) -> pd.DataFrame:

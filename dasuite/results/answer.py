@@ -1,17 +1,23 @@
 """What every output opens with: the recommended model, how good it is, and how to export it."""
 
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from dasuite.evaluation.statistics import ALPHA
-from dasuite.naming import pick_text, with_caveats
+from dasuite.naming import pick_text, with_caveats, without_pair
 from dasuite.records import Pick
 from dasuite.results.recommended import Recommended
 from dasuite.text import listing
 
 if TYPE_CHECKING:
     from dasuite.results.sweep import SweepResult
+
+UNKNOWN_QUALITY = (
+    "Its quality on the target is unknown, since the target has no labels. The source's score is "
+    "no forecast: label some target rows to find out."
+)
 
 
 @dataclass(frozen=True)
@@ -32,31 +38,32 @@ def answers(sweep: "SweepResult") -> list[Answer]:
         result, pick, study = recommended.result, recommended.pick, recommended.result.study
         peeked = ", by an oracle that read the target's labels" if pick.rule == "oracle" else ""
         caveats = recommended.caveats + ([] if result.unfinished else sweep.state)
-        words = ["dasuite", "export", sweep.name, "-o", "best.yaml", "--model", "model"]
-        words += ["--target", study.target] * sweep.has_several_targets
-        words += ["--source", study.source] * sweep.has_several_sources(study.target)
-        words += ["--select", sweep.select] if sweep.select else []
+        options = ["--target", study.target] * sweep.has_several_targets
+        options += ["--source", study.source] * sweep.has_several_sources(study.target)
+        options += ["--select", sweep.select] if sweep.select else []
+        model = f"{without_pair(study, study.name)} ({pick_text(study, pick)})".removesuffix(" ()")
         estimate = zip(study.classes, pick.assessment.shares.get("estimate", ()), strict=False)
         found.append(
             Answer(
                 recommended,
                 pair=f"{study.source} → {study.target}",
-                model=with_caveats(f"{study.name} ({pick_text(study, pick)}){peeked}", caveats),
+                model=with_caveats(model + peeked, caveats),
                 quality=quality(pick, is_final=not sweep.unfinished),
                 shares=listing(f"{name} {share:.0%}" for name, share in estimate),
-                command=shlex.join(words),
+                command=export_command(sweep.name, *options),
             )
         )
     return found
 
 
+def export_command(sweep: str, *options: str) -> str:
+    return shlex.join(["dasuite", "export", sweep, "-o", "best.yaml", "--model", "model", *options])
+
+
 def quality(pick: Pick, is_final: bool) -> str:
     """How a pick does on the target against no adaptation, and how sure that is."""
     if "target/uar" not in pick.metrics:
-        return (
-            "Its quality on the target is unknown, since the target has no labels. The source's "
-            "score is no forecast: label some target rows to find out."
-        )
+        return UNKNOWN_QUALITY
     uar, baseline = pick.metrics["target/uar"], pick.metrics["baseline/uar"]
     intervals = pick.assessment.intervals if is_final else {}
     text = f"On the target, its mean recall over the classes (UAR) is {uar:.3f}"
@@ -68,7 +75,34 @@ def quality(pick: Pick, is_final: bool) -> str:
     if "gain/baseline" not in intervals:
         return f"{text} No sound test of that difference can be made."
     low, high = intervals["gain/baseline"]
-    finding = "could be luck"
-    if pick.assessment.p_values["baseline"] <= ALPHA and pick.rule != "oracle":
-        finding = f"is a clear {'gain' if uar > baseline else 'loss'}"
-    return f"{text} The difference {finding} (95% interval {low:+.3f} to {high:+.3f})."
+    return f"{text} The difference {_finding(pick)} (95% interval {low:+.3f} to {high:+.3f})."
+
+
+def pairs_table(found: Sequence[Answer], is_final: bool) -> list[list[str]]:
+    """The answers on several pairs, as a header and a row for each."""
+    targets = [answer.recommended.result.study.target for answer in found]
+    is_named_by_target = len(set(targets)) == len(targets)
+    header = ["target" if is_named_by_target else "pair", "recommended model"]
+    rows = [[*header, "UAR [95% interval]", "baseline", "the difference"]]
+    for answer, target in zip(found, targets, strict=True):
+        scores = _scores(answer.recommended.pick, is_final)
+        rows.append([target if is_named_by_target else answer.pair, answer.model, *scores])
+    return rows
+
+
+def _scores(pick: Pick, is_final: bool) -> list[str]:
+    if "target/uar" not in pick.metrics:
+        return ["unknown: no labels", "-", "-"]
+    intervals, uar = pick.assessment.intervals if is_final else {}, pick.metrics["target/uar"]
+    spread = " [{:.3f}, {:.3f}]".format(*intervals["target"]) if "target" in intervals else ""
+    if not pick.assessment.adapts:
+        return [f"{uar:.3f}{spread}", "-", "no adaptation"]
+    finding = _finding(pick) if "gain/baseline" in intervals else "is untested"
+    return [f"{uar:.3f}{spread}", f"{pick.metrics['baseline/uar']:.3f}", finding]
+
+
+def _finding(pick: Pick) -> str:
+    if pick.assessment.p_values["baseline"] > ALPHA or pick.rule == "oracle":
+        return "could be luck"
+    is_gain = pick.metrics["target/uar"] > pick.metrics["baseline/uar"]
+    return f"is a clear {'gain' if is_gain else 'loss'}"

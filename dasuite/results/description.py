@@ -1,21 +1,21 @@
-"""The Markdown at the top of a study's page."""
+"""The Markdown at the top of a study's page in MLflow, and of a sweep's."""
 
 import re
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from dasuite.evaluation.assessment import SHARE_TITLES
 from dasuite.evaluation.metrics import NAMES
-from dasuite.naming import params_text, pick_text, with_caveats
+from dasuite.naming import MEANINGS, params_text, pick_text, with_caveats
 from dasuite.records import Pick
+from dasuite.results.answer import answers, export_command, pairs_table, quality
 from dasuite.results.study import StudyResult
 from dasuite.tracking import links
 
-_ROWS = {
-    "source": "source, out of fold",
-    "target": "target, adapted",
-    "baseline": "target, baseline",
-    "scaled": "target, scaled only",
-}
+if TYPE_CHECKING:
+    from dasuite.results.sweep import SweepResult
+
+_MOST_PAIRS_IN_VIEW = 6
 
 
 def plain(text: str) -> str:
@@ -25,56 +25,86 @@ def plain(text: str) -> str:
     )
 
 
-def describe(result: StudyResult, pick: Pick | None) -> str:
-    study, experiment_id = result.study, result.run.info.experiment_id
+def describe_study(result: StudyResult, sweep: str, pick: Pick | None) -> str:
+    study, experiment_id, run_id = result.study, result.run.info.experiment_id, result.run_id
+    pages = (
+        f"[All trials, best first]({links.runs_page(experiment_id, run_id)}) · "
+        f"{_overview_link(experiment_id)}"
+    )
     if pick is None and result.unfinished:
-        return f"No result: this study was **{result.unfinished}** when its page was last written."
+        return f"This study was **{result.unfinished}** when this page was last written. {pages}"
     if pick is None:
-        return "No pick: see the `dasuite.error` tag of this study's failed trials."
-    ranked = sorted(result.scored, key=lambda trial: -trial.metrics["score"])
-    leaders = list(dict.fromkeys(trial.run_id for trial in (pick.members[0], *ranked)))[:3]
-    pages = {"All trials, best first": links.runs_page(experiment_id, result.run_id)}
-    if len(leaders) > 1:
-        pages["Compare the leading trials"] = links.compare_page(experiment_id, leaders)
-    scored = [part for part in _ROWS if f"{part}/uar" in pick.metrics]
-    rows = [_metrics_row(_ROWS[part], part, pick.metrics) for part in scored]
-    if pick.rule != "oracle" and (oracle := result.oracle):
-        title = f"target, oracle ({plain(params_text(study, oracle.params))})"
-        rows.append(_metrics_row(title, "target", oracle.metrics))
+        return f"No pick: see the `dasuite.error` tag of this study's failed trials. {pages}"
+    if len(leaders := [trial.run_id for trial in result.leaders(pick)]) > 1:
+        pages += f" · [Compare the leading trials]({links.compare_page(experiment_id, leaders)})"
+    # A run's id still names this study once another has taken its name.
+    command = export_command(sweep, "--study", run_id[:8])
+    shares = zip(study.classes, *map(pick.assessment.shares.__getitem__, SHARE_TITLES), strict=True)
     parts = [
-        f"**{plain(with_caveats(pick_text(study, pick), result.caveats))}**, picked by "
-        f"`{pick.rule}` from {len(result.scored)} trials, {plain(study.source)} → "
-        f"{plain(study.target)}. "
-        + " · ".join(f"[{text}]({page})" for text, page in pages.items()),
-        "UAR: " + ", ".join(f"{part} {pick.metrics[f'{part}/uar']:.3f}" for part in scored) + ".",
-        _table(["", "accuracy", "AUC", "F1", "UAR"], rows),
-        " ".join(
-            f"![{name}](get-artifact?path={name}.png&run_uuid={result.run_id})"
-            for name in ("landscape", "tsne", "roc")
-        ),
-        result.truth.words.notice,
+        f"**{plain(with_caveats(pick_text(study, pick) or study.name, result.caveats))}**, picked "
+        f"by `{pick.rule}` from {len(result.scored)} trials, {plain(study.source)} → "
+        f"{plain(study.target)}. {quality(pick, is_final=True)}",
+        f"To export it: <code>{plain(command)}</code>",
+        f"[best.yaml]({links.file_page(experiment_id, run_id, 'best.yaml')}) · {pages}",
+        _image(result, "leaders.png"),
         "\n".join(f"- {plain(notice)}" for notice in (*pick.assessment.notices, *study.notices)),
+        _scores_table(result, pick),
+        _image(result, "landscape.png"),
+        result.truth.words.notice,
         _table(
             ["class shares", *SHARE_TITLES.values()],
-            [
-                [plain(name), *(f"{share:.0%}" for share in shares)]
-                for name, *shares in zip(
-                    study.classes,
-                    *(pick.assessment.shares[part] for part in SHARE_TITLES),
-                    strict=True,
-                )
-            ],
+            [[plain(name), *(f"{share:.0%}" for share in row)] for name, *row in shares],
         ),
     ]
-    return "\n\n".join(parts)
+    return "\n\n".join(filter(None, parts))
 
 
-def _metrics_row(title: str, part: str, metrics: Mapping[str, float]) -> list[str]:
+def describe_running_sweep(experiment_id: str) -> str:
+    link = _overview_link(experiment_id)
+    return f"This sweep was unfinished when this page was last written. {link}"
+
+
+def describe_sweep(sweep: "SweepResult") -> str:
+    """MLflow folds a sweep's description after one line, but it shows a leading table whole."""
+    found, link = answers(sweep), _overview_link(sweep.experiment_id)
+    if sweep.unfinished:
+        return describe_running_sweep(sweep.experiment_id)
+    if not found:
+        return f"No study of this sweep has a pick. {link}"
+    export = f"<code>{plain(found[0].command)}</code>"
+    if len(found) == 1:
+        heading = plain(f"Recommended for {found[0].pair}: {found[0].model}")
+        return _table([heading], [[found[0].quality], [f"To export it: {export} · {link}"]])
+    header, *rows = (list(map(plain, row)) for row in pairs_table(found, is_final=True))
+    parts = [_table(header, rows), f"{link} · To export one: {export}"]
+    parts = parts if len(found) <= _MOST_PAIRS_IN_VIEW else parts[::-1]
+    return "\n\n".join([*parts, f"UAR: {MEANINGS['UAR']}. baseline: {MEANINGS['baseline']}."])
+
+
+def _overview_link(experiment_id: str) -> str:
+    return f"[The studies side by side]({links.runs_page(experiment_id, links.OVERVIEW)})"
+
+
+def _image(result: StudyResult, name: str) -> str:
+    page = links.file_page(result.run.info.experiment_id, result.run_id, name)
+    return f"[![{name}](get-artifact?path={name}&run_uuid={result.run_id})]({page})"
+
+
+def _scores_table(result: StudyResult, pick: Pick) -> str:
+    parts = ["source", "target", *["baseline"] * pick.assessment.adapts, "scaled"]
+    rows = [_scores(part, part, pick.metrics) for part in parts if f"{part}/uar" in pick.metrics]
+    if pick.rule != "oracle" and len(result.scored) > 1 and (oracle := result.oracle):
+        rows.append(_scores("oracle", "target", oracle.metrics))
+        rows[-1][0] += f" ({plain(params_text(result.study, oracle.params))})"
+    return _table(["", "accuracy", "AUC", "F1", "UAR"], rows)
+
+
+def _scores(title: str, part: str, metrics: Mapping[str, float]) -> list[str]:
     values = [metrics.get(f"{part}/{name}") for name in NAMES]
-    return [title, *("–" if value is None else f"{value:.3f}" for value in values)]
+    return [f"**{title}**: {MEANINGS[title]}", *("–" if v is None else f"{v:.3f}" for v in values)]
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     # The UI gives table cells no padding.
     head, *body = (f"| {'&emsp; | '.join(row)} |" for row in (header, *rows))
-    return "\n".join([head, "|---" * len(header) + "|", *body])
+    return "\n".join([head, "|:--" * len(header) + "|", *body])

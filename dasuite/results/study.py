@@ -15,6 +15,7 @@ from dasuite.evaluation.selection import CIRCULAR, RULES
 from dasuite.naming import unfinished, with_caveats
 from dasuite.protocols import PROTOCOLS, Protocol
 from dasuite.records import OPTIMISTIC, Assessment, Pick, Record, Study, Trial
+from dasuite.results.edges import edge_notices
 from dasuite.tracking.entries import PARENT, SUMMARY
 from dasuite.tracking.store import DamagedRun, Run, Store
 
@@ -24,6 +25,7 @@ SUMMARY_FILES = (
     "tsne.png",
     "tsne.csv",
     "landscape.png",
+    "leaders.png",
     "best.yaml",
     "summary.json",
 )
@@ -114,6 +116,11 @@ class StudyResult:
         """The best trial by the target's labels."""
         return self.scored[self._choose("oracle")[0]] if self.can_pick("oracle") else None
 
+    def leaders(self, pick: Pick) -> list[Trial]:
+        """Three trials: the pick, and then the best by what its rule ranks by."""
+        ranked = sorted(self.scored, key=lambda trial: -trial.metrics[RULES[pick.rule].ranks_by])
+        return list({trial.run_id: trial for trial in (*pick.members, *ranked)}.values())[:3]
+
     def summary_digest(self) -> str:
         """Changes with anything that the study's summary rests on, and with damage to its files."""
         sizes = self.store.connection.sizes(self.run_id)
@@ -148,6 +155,7 @@ class StudyResult:
             metrics = {k: v for k, v in metrics.items() if not k.startswith("without_fold")}
             metrics |= predictions.metrics(self.truth)
             assessment = self._assess(rule, predictions, metrics)
+            assessment.notices += () if self.unfinished else edge_notices(self.study, members)
             self._picks[rule] = Pick(
                 rule=rule, members=members, metrics=metrics, assessment=assessment
             )

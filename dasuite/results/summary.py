@@ -1,15 +1,16 @@
 """Writing a study's own run: its pick's metrics and files, its plots, and its page."""
 
 from collections.abc import Callable
+from functools import partial
 
 import pandas as pd
 
 from dasuite import format_1
-from dasuite.naming import pick_text, run_name, with_caveats
-from dasuite.records import Pick
+from dasuite.naming import params_text, pick_text, run_name, with_caveats
+from dasuite.records import Pick, Trial
 from dasuite.results.best import about_pick, exported_config, exported_yaml
-from dasuite.results.description import describe
-from dasuite.results.plots import StudyPlots
+from dasuite.results.description import describe_study
+from dasuite.results.plots import Leader, StudyPlots
 from dasuite.results.study import StudyResult, Summary
 from dasuite.tracking import entries
 from dasuite.tracking.page import update_page
@@ -34,10 +35,28 @@ def study_plots(result: StudyResult, rule: str) -> StudyPlots:
     )
 
 
+def _leader(result: StudyResult, pick: Pick, trial: Trial) -> Leader:
+    role = "the pick" if len(pick.members) == 1 else "in the pick"
+    title = params_text(result.study, trial.params) or result.study.label
+    parts = (part for part in ("source", "target") if f"{part}/uar" in trial.metrics)
+    return Leader(
+        f"{role}: {title}" if trial in pick.members else title,
+        "UAR: " + ", ".join(f"{part} {trial.metrics[f'{part}/uar']:.3f}" for part in parts),
+        [result.store.read(trial.run_id, name) for name in ("tsne.png", "roc.png")],
+    )
+
+
+def _sweep_name(result: StudyResult) -> str:
+    return result.store.client.get_experiment(result.run.info.experiment_id).name
+
+
 def plotting_job(result: StudyResult) -> Callable[[], Files]:
     """A call that draws the study's plots, here or on a worker. Without a pick there are none."""
-    rule = result.study.rule
-    return study_plots(result, rule).draw if result.can_pick(rule) else dict
+    if not result.can_pick(rule := result.study.rule):
+        return dict
+    pick = result.pick(rule)
+    leaders = [_leader(result, pick, trial) for trial in result.leaders(pick)]
+    return partial(study_plots(result, rule).draw, leaders)
 
 
 def write_summary(result: StudyResult, plots: Files) -> None:
@@ -48,9 +67,8 @@ def write_summary(result: StudyResult, plots: Files) -> None:
         files |= {
             name: store.read(pick.members[0].run_id, name) for name in ("tsne.png", "tsne.csv")
         }
-        sweep = store.client.get_experiment(result.run.info.experiment_id).name
         about = about_pick(study, pick, result.caveats)
-        config = exported_config(sweep, study, pick)
+        config = exported_config(_sweep_name(result), study, pick)
         files["best.yaml"] = exported_yaml(config, about, result.truth.words.notice).encode()
     files["summary.json"] = Summary(trials=result.trials, pick=pick).model_dump_json().encode()
     store.connection.write(result.run_id, files)
@@ -76,7 +94,7 @@ def write_page(
         result.store,
         result.run_id,
         name=run_name(study),
-        description=describe(result, pick),
+        description=describe_study(result, _sweep_name(result), pick),
         tags=tags,
         metrics=metrics,
         status=status,

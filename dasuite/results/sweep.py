@@ -39,7 +39,7 @@ class SweepResult:
     """
 
     def __init__(self, store: Store, name: str, select: str | None = None) -> None:
-        sweep = store.sweep(name)
+        self.experiment = sweep = store.sweep(name)
         self.store, self.select = store, select
         self.name, self.experiment_id = sweep.name, sweep.experiment_id
         self.link = Links.to(store.location).experiment(self.experiment_id)

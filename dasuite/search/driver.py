@@ -1,12 +1,14 @@
 """Running a sweep. The driver alone asks Optuna and writes to MLflow, and workers only compute."""
 
+import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
 from dasuite.config.sweep import SweepConfig
 from dasuite.console import Reporter
 from dasuite.planning.plan import PlannedStudy
+from dasuite.results.description import describe_running_sweep
 from dasuite.results.study import StudyResult
 from dasuite.results.summary import plotting_job, write_page, write_summary
 from dasuite.search.circular import with_circular_scores
@@ -14,8 +16,12 @@ from dasuite.search.resume import free_name, open_studies
 from dasuite.search.runner import StudyRunner, TrialJob
 from dasuite.text import counted
 from dasuite.tracking.launch import exclusive
+from dasuite.tracking.links import how_to_open
+from dasuite.tracking.page import update_sweep_page
 from dasuite.tracking.store import Store
 from dasuite.workers import WorkerDied, Workers
+
+_SECONDS_BETWEEN_PAGES = 5
 
 
 def run_sweep(
@@ -42,6 +48,9 @@ def run_sweep(
         before = f"; {n_kept:,} already recorded" if n_kept else ""
         crew = counted(workers.count, "worker")
         reporter.say(f"{counted(n_missing, 'trial')} to run on {crew}{before}.")
+        if n_missing:
+            update_sweep_page(store, experiment_id, describe_running_sweep(experiment_id))
+            reporter.say(f"To follow them, {how_to_open(store.location, experiment_id)}")
         try:
             _write_progress(runners, "RUNNING")
             with reporter.progress("Trials", n_missing) as advance:
@@ -72,6 +81,7 @@ def _run(runners: list[StudyRunner], workers: Workers, advance: Callable[[int], 
         if not runner.n_missing:
             summarise(runner)
     keep_busy()
+    pages_written, moved_on = time.monotonic(), set()
     for job, answer in workers.results():
         match job, answer:
             case TrialJob(runner), _:
@@ -82,6 +92,10 @@ def _run(runners: list[StudyRunner], workers: Workers, advance: Callable[[int], 
                     advance(1)
                 if not runner.n_missing:
                     summarise(runner)
+                moved_on.add(runner)
+                if time.monotonic() - pages_written > _SECONDS_BETWEEN_PAGES:
+                    _write_progress(moved_on, "RUNNING")
+                    pages_written, moved_on = time.monotonic(), set()
             case _, WorkerDied():
                 raise answer
             case StudyResult(), plots:
@@ -89,7 +103,7 @@ def _run(runners: list[StudyRunner], workers: Workers, advance: Callable[[int], 
                 keep_busy()
 
 
-def _write_progress(runners: list[StudyRunner], status: str) -> None:
+def _write_progress(runners: Iterable[StudyRunner], status: str) -> None:
     for runner in runners:
         if runner.n_missing:
             write_page(runner.result, status)

@@ -11,6 +11,7 @@ from mlflow.utils.validation import path_not_unique, validate_param_and_metric_n
 
 from dasuite.digests import fingerprint
 from dasuite.naming import column_name
+from dasuite.parameters import Params
 from dasuite.records import FILTERED, Study
 
 KIND = "dasuite.kind"
@@ -23,9 +24,10 @@ SWEEP_FILE = "dasuite.sweep_file"
 GIVEN_NAME = "dasuite.name"
 SUMMARY = "dasuite.summary"
 RECOMMENDED = "recommended"
+SUPERSEDED = "superseded"
 PARENT = "mlflow.parentRunId"
 DESCRIPTION = "mlflow.note.content"
-EPOCH = "epoch/"
+EPOCH, PARAM = "epoch/", "param/"
 _MOST_POINTS_A_CURVE = 200
 _LONGEST_KEY = 230  # MLflow takes 250 characters, and we may add a few.
 
@@ -46,6 +48,12 @@ def curves(by_name: Mapping[str, Sequence[float]]) -> list[Metric]:
         for name, values in by_name.items()
         for epoch in range(len(values), 0, -math.ceil(len(values) / _MOST_POINTS_A_CURVE))
     ]
+
+
+def param_metrics(study: Study, trial_params: Params) -> list[Metric]:
+    """Each numeric parameter once more, since MLflow filters only metrics by size."""
+    keys = param_keys(study)
+    return metrics({PARAM + keys[k]: v for k, v in trial_params.items() if not isinstance(v, str)})
 
 
 def param_keys(study: Study) -> dict[str, str]:

@@ -60,7 +60,7 @@ def launch_studies(
         shown = [key for name, key in entries.param_keys(study).items() if name in study.shown]
         client.set_experiment_tag(experiment_id, *links.trials_view(run_id, shown))
         runs.append(run)
-    client.set_experiment_tag(experiment_id, *links.overview())
+    client.set_experiment_tag(experiment_id, *links.overview(launch, studies))
     if sweep_file:
         client.set_experiment_tag(experiment_id, SWEEP_FILE, sweep_file)
     client.set_experiment_tag(experiment_id, LAUNCH, launch)

@@ -1,15 +1,17 @@
 """Links into the MLflow UI."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from urllib.parse import quote, urlencode
 
+from dasuite.records import Study
+from dasuite.tracking.entries import LAUNCH, PARENT, RECOMMENDED
 from dasuite.tracking.location import Location
 
-DEFAULT_PORT = 5000
 OVERVIEW = "dasuite"
-_UARS = [f"metrics.`{part}/uar`" for part in ("source", "target", "baseline", "scaled")]
+# The UI always shows these. Of the second, which is the date, we leave room for the status alone.
+_PINNED_COLUMNS = {"attributes.`Run Name`": 300, "runDateAndNestInfo": 40}
 
 
 @dataclass(frozen=True)
@@ -17,7 +19,8 @@ class Links:
     base: str
 
     @classmethod
-    def to(cls, location: Location, port: int = DEFAULT_PORT) -> "Links":
+    def to(cls, location: Location, port: int | None = None) -> "Links":
+        port = port or location.ui_port
         return cls(str(location) if location.is_server else f"http://127.0.0.1:{port}")
 
     def experiment(self, experiment: str) -> str:
@@ -27,34 +30,56 @@ class Links:
         return f"{self.base}/" + _page(f"experiments/{experiment}/runs/{run}")
 
 
+def how_to_open(location: Location, experiment: str) -> str:
+    start = "" if location.is_server else "start `dasuite ui` and "
+    return f"{start}open\n{Links.to(location).experiment(experiment)}"
+
+
 def runs_page(experiment: str, view: str) -> str:
     return _page(f"experiments/{experiment}/runs", viewStateShareKey=view)
 
 
-def overview() -> tuple[str, str]:
-    """Return the view that sorts studies above trials, since the UI loads only a hundred runs."""
-    columns = ["tags.`recommended`", "tags.`pick`", *_UARS, "metrics.`oracle/uar`"]
-    return _view(OVERVIEW, columns, orderByKey="tags.`dasuite.kind`", orderByAsc=True)
-
-
-def trials_view(study: str, parameters: Sequence[str]) -> tuple[str, str]:
-    """Return the view of one study's trials, best first."""
-    return _view(
-        study,
-        [*(f"params.`{name}`" for name in parameters), *_UARS],
-        searchFilter=f"tags.mlflow.parentRunId = '{study}'",
-        orderByKey="metrics.`score`",
-        orderByAsc=False,
-    )
-
-
-def _view(key: str, columns: Sequence[str], **facets: object) -> tuple[str, str]:
-    """Return a saved view of the runs table, as the experiment tag that the UI reads."""
-    return f"mlflow.sharedViewState.{key}", json.dumps({"selectedColumns": columns, **facets})
+def file_page(experiment: str, run: str, name: str) -> str:
+    return _page(f"experiments/{experiment}/runs/{run}/artifacts/{name}")
 
 
 def compare_page(experiment: str, runs: Sequence[str]) -> str:
     return _page("compare-runs", runs=json.dumps(runs), experiments=json.dumps([experiment]))
+
+
+def overview(launch: int, studies: Sequence[Study]) -> tuple[str, str]:
+    """Return the view of one launch's studies, with the recommended ones first."""
+    columns = {f"tags.`{RECOMMENDED}`": 120}
+    if len({study.target for study in studies}) > 1:
+        columns["params.`target`"] = 100
+    columns |= {_uar("target"): 100, _uar("baseline"): 110, "tags.`pick`": 190, _uar("source"): 100}
+    tag, state = _view(
+        OVERVIEW,
+        columns,
+        searchFilter=f"tags.`{LAUNCH}` LIKE '{launch} %'",
+        orderByKey=f"tags.`{RECOMMENDED}`",
+    )
+    # Only a view with a name is listed in the UI's menu.
+    return tag, json.dumps({"name": "Studies", "createdAt": launch // 10**6, "state": state})
+
+
+def trials_view(study: str, parameters: Sequence[str]) -> tuple[str, str]:
+    """Return the view of one study's trials, best first."""
+    columns = {_uar(part): 110 for part in ("source", "target", "baseline")}
+    columns |= {f"params.`{name}`": 90 for name in parameters} | {_uar("scaled"): 110}
+    condition = f"tags.{PARENT} = '{study}'"
+    return _view(study, columns, searchFilter=condition, orderByKey="metrics.`score`")
+
+
+def _uar(part: str) -> str:
+    return f"metrics.`{part}/uar`"
+
+
+def _view(key: str, columns: Mapping[str, int], **facets: object) -> tuple[str, str]:
+    """Return a saved view as the experiment tag that the UI reads. `columns` has their widths."""
+    widths = _PINNED_COLUMNS | dict(columns) | {"duration": 80}
+    state = {"selectedColumns": list(columns), "columnOrder": list(widths), "columnWidths": widths}
+    return f"mlflow.sharedViewState.{key}", json.dumps(state | facets | {"orderByAsc": False})
 
 
 def _page(path: str, **query: str) -> str:

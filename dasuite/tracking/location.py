@@ -2,11 +2,17 @@
 
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
+import platformdirs
+
+from dasuite.digests import fingerprint
+
 FOLDER = "mlruns"
+_FIRST_PORT = 5000
 
 
 def sqlite_uri(path: Path) -> str:
@@ -43,3 +49,19 @@ class Location:
     @property
     def artifacts(self) -> str | None:
         return (self.folder / "artifacts").as_uri() if self.folder else None
+
+    @property
+    def ui_port(self) -> int:
+        """The port on which this user last served the store. Links name it."""
+        with suppress(OSError, ValueError):
+            return int(self._port_file.read_text())
+        return _FIRST_PORT
+
+    def remember_ui_port(self, port: int) -> None:
+        with suppress(OSError):  # The UI is of use without it.
+            self._port_file.parent.mkdir(parents=True, exist_ok=True)
+            self._port_file.write_text(str(port))
+
+    @property
+    def _port_file(self) -> Path:
+        return platformdirs.user_state_path("dasuite") / "ports" / fingerprint(str(self))

@@ -14,27 +14,26 @@ from typing import Self
 import psutil
 
 from dasuite.errors import InputError
-from dasuite.tracking.links import DEFAULT_PORT
 from dasuite.tracking.location import FOLDER, Location, sqlite_uri
 
 HOST = "127.0.0.1"
 _SECONDS_TO_START = 120
 
 
-def _choose_port(asked: int | None) -> int:
-    """Return the port that was asked for or, by default, the first free one from 5000."""
-    for port in [asked] if asked else range(DEFAULT_PORT, DEFAULT_PORT + 100):
+def _choose_port(asked: int | None, usual: int) -> int:
+    """Return the port that was asked for or, by default, the first free one from `usual`."""
+    for port in [asked] if asked else range(usual, min(usual + 100, 2**16)):
         with socket.socket() as probe:
             if probe.connect_ex((HOST, port)):
                 return port
-    raise InputError(f"Port {asked or DEFAULT_PORT} is in use. Name another with --port.")
+    raise InputError(f"Port {asked or usual} is in use. Name another with --port.")
 
 
 class Server:
     """A context manager that starts the server, and ends it with its child processes."""
 
     def __init__(self, location: Location, port: int | None) -> None:
-        self.location, self.port = location, _choose_port(port)
+        self.location, self.port = location, _choose_port(port, location.ui_port)
 
     def __enter__(self) -> Self:
         command = [sys.executable, "-P", "-m", "mlflow", "server", "--no-serve-artifacts"]
@@ -68,6 +67,7 @@ class Server:
             if self._process.poll() is not None or time.monotonic() > deadline:
                 raise self._failure("did not start")
             time.sleep(0.1)
+        self.location.remember_ui_port(self.port)
 
     def wait(self) -> None:
         """Return on Ctrl-C, which is how the UI is meant to end."""

@@ -12,7 +12,7 @@ from dasuite.records import FORMAT, Study, Trial, TrialResult
 from dasuite.text import find_name, unknown
 from dasuite.tracking import entries
 from dasuite.tracking.connection import Connection, all_pages
-from dasuite.tracking.entries import EPOCH, ERROR, FORMAT_TAG, KIND, LAUNCH, PARENT, TRIAL
+from dasuite.tracking.entries import EPOCH, ERROR, FORMAT_TAG, KIND, LAUNCH, PARAM, PARENT, TRIAL
 
 __all__ = ["DamagedRun", "Run", "Store", "readable"]
 
@@ -68,7 +68,11 @@ class Store:
                 recorded = json.loads(run.data.tags[TRIAL])
                 found[json.dumps(recorded["point"], sort_keys=True)] = Trial(
                     params=recorded["point"],
-                    metrics={k: v for k, v in run.data.metrics.items() if not k.startswith(EPOCH)},
+                    metrics={
+                        k: v
+                        for k, v in run.data.metrics.items()
+                        if not k.startswith((EPOCH, PARAM))
+                    },
                     error=run.data.tags.get(ERROR),
                     run_id=run.info.run_id,
                     file_sizes=recorded.get("file_sizes", {}),
@@ -107,6 +111,7 @@ class Store:
         run = self.client.create_run(study_run.info.experiment_id, started, tags, name)
         run_id = self.connection.remember(run)
         metrics = entries.metrics(trial.metrics) + entries.curves(result.curves)
+        metrics += entries.param_metrics(study, trial.params)
         self.client.log_batch(run_id, metrics, entries.params(study, trial.params))
         self.connection.write(run_id, result.files)
         status = "KILLED" if result.retry else "FAILED" if trial.error else "FINISHED"

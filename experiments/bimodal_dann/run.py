@@ -110,7 +110,7 @@ def main() -> None:
         if args.dry_run:
             print(config["name"], planned.to_string(index=False), sep="\n")
     for title, config in {} if args.dry_run else sweeps.items():
-        print(result_lines(dasuite.sweep(config)), flush=True)
+        print(result_lines(dasuite.sweep(config), detail=True), flush=True)
         print(dasuite.report(config["name"], Path(args.output or args.name) / title), flush=True)
 
 

@@ -31,7 +31,7 @@ def main() -> None:
             ],
         }
     )
-    print(result_lines(result))
+    print(result_lines(result, detail=True))
     print(dasuite.report(args.name, args.output or args.name))
 
 
