@@ -1,6 +1,7 @@
 """The commands, as a user runs them, and the pages, in a browser."""
 
 import io
+import re
 import shutil
 import socket
 import subprocess
@@ -12,7 +13,10 @@ import psutil
 import pytest
 from helpers import cli, command
 
+import dasuite
+
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+PATIENCE = 90_000  # milliseconds
 
 
 @pytest.fixture(scope="module")
@@ -31,13 +35,18 @@ def page():
 
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=CHROMIUM)
-        yield browser.new_page(viewport={"width": 1500, "height": 950})
+        page = browser.new_page(viewport={"width": 1280, "height": 800})
+        page.set_default_timeout(PATIENCE)
+        yield page
         browser.close()
 
 
 def test_from_the_demo_to_predictions(demo, monkeypatch):
     monkeypatch.chdir(demo[0])
     assert "simulated-demo" in cli("show").stdout
+    screen = demo[1].strip().splitlines()
+    assert screen[0].startswith("Recommended for simulated-lab → simulated-court: ")
+    assert len(screen) <= 24
     table = pd.read_csv(io.StringIO(cli("show", "simulated-demo", "--csv").stdout))
     assert list(table["method"]) == ["sa", "sa", "sa", "dann"]
     assert (table["target/uar"] > table["baseline/uar"] + 0.1).all()
@@ -76,28 +85,82 @@ def test_help_imports_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
 
 
-def test_the_printed_link_shows_the_studies_and_three_trials_side_by_side(demo, page):
+def assert_in_view(*locators):
+    """Each must be seen whole, without scrolling, and its text must not be cut short."""
+    from playwright.sync_api import expect
+
+    for locator in locators:
+        expect(locator.first).to_be_in_viewport(ratio=0.95, timeout=PATIENCE)
+        assert locator.first.evaluate("e => e.scrollWidth <= e.clientWidth + 1"), locator
+
+
+def check_the_sweeps_page(page, table):
+    [best] = table.query("recommended").to_dict("records")
+    assert_in_view(
+        page.get_by_text(f"simulated-court: {best['study']} ({best['pick']})"),
+        page.get_by_text(re.compile(f"{best['target/uar']:.3f}.*against.*is a clear gain")),
+        page.get_by_text("dasuite export simulated-demo -o best.yaml --model model"),
+    )
+    for study in table.to_dict("records"):
+        assert_in_view(
+            page.get_by_role("link", name=study["study"], exact=True),
+            page.get_by_role("gridcell", name=study["pick"], exact=True),
+        )
+    assert_in_view(
+        *(page.get_by_text(f"{part}/uar", exact=True) for part in ("target", "baseline"))
+    )
+    assert page.get_by_text("oracle/uar").count() == page.get_by_text("sa audio dim=").count() == 0
+
+
+def check_a_studys_page(page):
+    leaders = page.get_by_alt_text("leaders.png")
+    assert_in_view(
+        page.get_by_text(re.compile("95% interval.*the same classifier without adaptation")),
+        page.get_by_role("link", name="best.yaml"),
+    )
+    page.wait_for_function("image => image.naturalWidth == 1500", arg=leaders.element_handle())
+    box = leaders.bounding_box()
+    assert box["width"] > 600
+    assert box["y"] < 500
+    assert box["x"] + box["width"] <= 1280
+    page.get_by_role("link", name="best.yaml").click()
+    page.get_by_text("name: simulated-demo-best").first.wait_for()
+    page.go_back()
+
+
+def check_a_filter_by_size(page):
+    page.get_by_role("link", name="All trials, best first").click()
+    page.get_by_text("36 matching runs").wait_for()
+    search = page.get_by_test_id("runs-search-autocomplete").or_(page.get_by_role("combobox")).first
+    search.fill(f"{search.input_value()} and metrics.`param/k` > 10")
+    search.press("Enter")
+    page.get_by_text("12 matching runs").wait_for()
+
+
+def test_the_ui_opens_with_the_answer_and_leads_to_the_detail(demo, page, monkeypatch):
+    monkeypatch.chdir(demo[0])
+    monkeypatch.setenv("XDG_STATE_HOME", str(demo[0] / "state"))
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     words = command("ui", "--no-browser", "--port", port)
-    server = psutil.Popen(words, cwd=demo[0], stdout=subprocess.PIPE, text=True)
+    server = psutil.Popen(words, stdout=subprocess.PIPE, text=True)
     try:
-        link = server.stdout.readline().strip()
+        link, result = server.stdout.readline().strip(), dasuite.show("simulated-demo")
         family = server.children(recursive=True)
-        assert link == demo[1].split()[-1].replace("5000", str(port))
+        assert link == result.link == demo[1].split()[-1].replace("5000", str(port))
         requested = set()
         page.on("request", lambda request: requested.add(request.url))
         page.goto(link)
-        for study in ("sa audio", "sa visual", "dann audio+visual", "sa audio+visual"):
-            page.get_by_text(study, exact=True).wait_for()
-        page.get_by_text(study, exact=True).click()
-        compare = page.get_by_text("Compare the leading trials").get_attribute("href")
-        page.goto(f"http://127.0.0.1:{port}/{compare}")
-        page.get_by_text("roc.png").first.dispatch_event("click")
-        plots = "[...document.images].filter(i => i.naturalWidth == 500 && i.offsetWidth > 200)"
-        page.wait_for_function(f"{plots}.length == 3")
-        assert len(set(page.evaluate(f"{plots}.map(i => i.getBoundingClientRect().top)"))) == 1
+        check_the_sweeps_page(page, result.studies)
+        page.get_by_role("link", name="sa audio+visual", exact=True).click()
+        check_a_studys_page(page)
+        check_a_filter_by_size(page)
+
+        page.goto(f"http://127.0.0.1:{port}/#/experiments")
+        page.get_by_role("link", name="simulated-demo", exact=True).click()
+        page.get_by_role("link", name="The studies side by side").click()
+        check_the_sweeps_page(page, result.studies)
         assert all("127.0.0.1" in url for url in requested if url.startswith("http"))
     finally:
         server.terminate()

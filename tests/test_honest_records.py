@@ -150,6 +150,43 @@ def test_extending_a_study_keeps_the_name_and_the_notes_that_its_user_gave_it():
     assert re.fullmatch(r"(?s).*from 4 trials.*\n\nAll mine\.", page.data.tags[DESCRIPTION])
 
 
+def test_a_sweeps_page_follows_its_launches_and_keeps_its_users_notes(monkeypatch, capsys):
+    def description():
+        return Store().sweep("test").tags[DESCRIPTION]
+
+    def names():
+        return sorted(run.info.run_name for run in runs(result, "study"))
+
+    result = sweep(config_for(studies=[{"method": "knn", "params": {"k": 3}}]))
+    assert "Recommended for source → target: knn all (k=3)" in description()
+    client_of(result).set_experiment_tag("1", DESCRIPTION, f"Above.\n\n{description()}\n\nBelow.")
+
+    seen, log_trial = [], Store.log_trial
+
+    def watched(store, study_run, *args):
+        pick = store.client.get_run(study_run.info.run_id).data.tags["pick"]
+        seen.append((pick, description(), capsys.readouterr().err))
+        return log_trial(store, study_run, *args)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Store, "log_trial", watched)
+        patch.setattr("dasuite.search.driver._SECONDS_BETWEEN_PAGES", 0)
+        study = {"method": "sa", "params": {"dim": [2, 3], "k": 3}}
+        result = dasuite.sweep(config_for(studies=[study]), workers=0)
+    assert [pick for pick, *_ in seen] == [f"unfinished: {n} of 2 trials" for n in (0, 1)]
+    assert "Recommended" not in seen[0][1]
+    assert result.link in seen[0][2]
+    assert re.fullmatch(r"(?s)Above\.\n\n.*target: sa all.*\n\nBelow\.", description())
+    assert "knn" not in description()
+    assert names() == ["sa all", "superseded: knn all"]
+
+    result = sweep(config_for(studies=[{"method": "knn", "params": {"k": 3}}]))
+    assert names() == ["knn all", "superseded: sa all"]
+    client_of(result).set_experiment_tag("1", DESCRIPTION, "All mine.")
+    dasuite.show("test")
+    assert description() == "All mine."
+
+
 def test_two_files_of_one_name_keep_their_own_results():
     config_for()
     for folder, study in {"a": SMALL_SA, "b": KNN[0]}.items():

@@ -1,9 +1,15 @@
 """Outputs speak of the user's own data."""
 
+import re
+
 import pytest
-from helpers import config_for, planned, small_pair, write_recordings
+from helpers import config_for, planned, runs, small_pair, write_recordings
 
 import dasuite
+from dasuite.printing import result_lines
+from dasuite.records import Trial
+from dasuite.results.edges import edge_notices
+from dasuite.tracking.entries import DESCRIPTION
 from dasuite.words import Words
 
 
@@ -39,9 +45,36 @@ def test_the_notice_about_lying_follows_the_labels(label, applies):
 
 def test_an_svm_is_called_svm_and_is_not_tested_against_itself():
     svm = {"method": "knn", "params": {"classifier": "svm", "C": 1, "scale": "source"}}
-    result = dasuite.sweep(config_for(studies=[svm]), workers=0, quiet=True)
+    result = dasuite.sweep(
+        config_for(*patients(speaker="patient"), studies=[svm]), workers=0, quiet=True
+    )
     [row] = result.studies.to_dict("records")
     assert (row["study"], row["method"]) == ("svm all", "knn")
     assert result.find("knn") is result.find("knn all") is result.find("svm")
     assert "p/scaled" in row
     assert "p/baseline" not in row
+    said = result_lines(result, detail=True) + runs(result, "study")[0].data.tags[DESCRIPTION]
+    assert "It uses no adaptation." in " ".join(said.split())
+    assert "tests over patients" in said
+    assert not re.search("clip|speaker|lying|knn|adapted", said)
+
+
+@pytest.mark.parametrize(
+    ("name", "search", "picked", "edge"),
+    [
+        ("k", [3, 5, 9], [9], "upper"),
+        ("k", [3, 5, 9], [3], "lower"),
+        ("k", [3, 5, 9], [5], None),
+        ("k", [3, 5, 9], [9, 5], None),
+        ("k", [3, 9], [9], None),
+        ("k", [1, 5, 9], [1], None),  # There is no smaller k.
+        ("k", [3, 5, 9, 999], [9], None),  # The data allow no k of 999.
+        ("C", {"low": 0.01, "high": 100, "log": True}, [90.0], "upper"),
+        ("C", {"low": 0.01, "high": 100, "log": True}, [1.0], None),
+    ],
+)
+def test_a_pick_at_the_edge_of_its_range_is_said_to_be(name, search, picked, edge):
+    params = {name: search, "classifier": "knn" if name == "k" else "svm"}
+    [(plan, _)] = planned(config_for(studies=[{"method": "knn", "params": params}]))
+    notices = list(edge_notices(plan.study, [Trial(params={name: value}) for value in picked]))
+    assert [f"{edge} edge" in notice for notice in notices] == [True] * bool(edge)
