@@ -99,7 +99,7 @@ def read_study(store: "Store", run: "Run") -> Study:
 
 def with_words(store: "Store", run: "Run", study: Study, truth: GroundTruth) -> GroundTruth:
     """Format 1 did not note what its rows were, but its views and its table of cues tell."""
-    if not wrote(run):
+    if "words" in truth.model_fields_set:
         return truth
     is_recorded = not {*VIEWS, "is09", "mel", "face"}.isdisjoint(study.views)
     with contextlib.suppress(InputError):

@@ -17,6 +17,10 @@ MEANINGS = {
 }
 
 
+def legend(*terms: str) -> str:
+    return " ".join(f"{term}: {MEANINGS[term]}." for term in terms)
+
+
 def column_name(parameter: str) -> str:
     """A user's parameter `method` is shown as `estimator.method`, beside the study's own."""
     return f"estimator.{parameter}" if parameter in _TAKEN.split() else parameter

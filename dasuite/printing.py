@@ -3,14 +3,14 @@
 import shlex
 import shutil
 import textwrap
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from rich.cells import cell_len, set_cell_size
 
 from dasuite.evaluation.assessment import SHARE_TITLES
-from dasuite.naming import MEANINGS
+from dasuite.naming import legend
 from dasuite.results.answer import Answer, answers, pairs_table
 from dasuite.text import counted, listing
 
@@ -62,7 +62,7 @@ def answer_lines(sweep: "SweepResult", detail: bool = False) -> list[str]:
     )
     table = aligned(pairs_table(found, is_final=not sweep.unfinished))
     export = f"To export one: {found[-1].command}"
-    return [f"{table}\n{_legend(['UAR', 'baseline'])}\n{export}", _prose(*notices, mark="- ")]
+    return [f"{table}\n{_prose(legend('UAR', 'baseline'))}\n{export}", _prose(*notices, mark="- ")]
 
 
 def _answer(answer: Answer) -> str:
@@ -90,7 +90,7 @@ def _studies(sweep: "SweepResult") -> str:
     lines = [
         f"Each study's pick by {rules}, and its UAR (* recommended)",
         aligned(rows),
-        _legend(["source", "baseline"] if is_labelled else ["UAR", "source"]),
+        _prose(legend("source", "baseline") if is_labelled else legend("UAR", "source")),
     ]
     if not sweep.comparable():
         units = sweep.results[0].truth.words.rows
@@ -112,7 +112,7 @@ def _tests(sweep: "SweepResult") -> str:
         rows[-1].append(row.get("oracle/uar"))
     units = listing(dict.fromkeys(result.truth.words.groups for result in sweep.results))
     title = f"95% intervals and tests over {units}; Holm's correction across studies in brackets"
-    return f"{title}\n{aligned(rows)}\n{_legend(['scaled', 'oracle'])}"
+    return f"{title}\n{aligned(rows)}\n{_prose(legend('scaled', 'oracle'))}"
 
 
 def _repeats(sweep: "SweepResult") -> str:
@@ -137,10 +137,6 @@ def _of_each_study(sweep: "SweepResult") -> Iterator[str]:
             table = aligned([row[: 1 + _MOST_SHARES] for row in rows])
             notices = _prose(*pick.assessment.notices, mark="  - ")
             yield f"{result.title}\n{table}\n{notices}".rstrip()
-
-
-def _legend(terms: Iterable[str]) -> str:
-    return _prose(" ".join(f"{term}: {MEANINGS[term]}." for term in terms))
 
 
 def _prose(*paragraphs: str, mark: str = "") -> str:

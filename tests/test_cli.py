@@ -94,6 +94,11 @@ def assert_in_view(*locators):
         assert locator.first.evaluate("e => e.scrollWidth <= e.clientWidth + 1"), locator
 
 
+def follow(page, link):
+    """MLflow would open a description's link in a new tab, which takes seconds to load."""
+    page.goto(page.get_by_role("link", name=link).evaluate("link => link.href"))
+
+
 def check_the_sweeps_page(page, table):
     [best] = table.query("recommended").to_dict("records")
     assert_in_view(
@@ -113,23 +118,23 @@ def check_the_sweeps_page(page, table):
 
 
 def check_a_studys_page(page):
-    leaders = page.get_by_alt_text("leaders.png")
+    leaders = page.locator("img[src*='leaders.png']")
     assert_in_view(
         page.get_by_text(re.compile("95% interval.*the same classifier without adaptation")),
         page.get_by_role("link", name="best.yaml"),
     )
-    page.wait_for_function("image => image.naturalWidth == 1500", arg=leaders.element_handle())
+    page.wait_for_function("image => image.naturalWidth == 1020", arg=leaders.element_handle())
     box = leaders.bounding_box()
     assert box["width"] > 600
     assert box["y"] < 500
     assert box["x"] + box["width"] <= 1280
-    page.get_by_role("link", name="best.yaml").click()
+    follow(page, "best.yaml")
     page.get_by_text("name: simulated-demo-best").first.wait_for()
     page.go_back()
 
 
 def check_a_filter_by_size(page):
-    page.get_by_role("link", name="All trials, best first").click()
+    follow(page, "All trials, best first")
     page.get_by_text("36 matching runs").wait_for()
     search = page.get_by_test_id("runs-search-autocomplete").or_(page.get_by_role("combobox")).first
     search.fill(f"{search.input_value()} and metrics.`param/k` > 10")
@@ -159,7 +164,6 @@ def test_the_ui_opens_with_the_answer_and_leads_to_the_detail(demo, page, monkey
 
         page.goto(f"http://127.0.0.1:{port}/#/experiments")
         page.get_by_role("link", name="simulated-demo", exact=True).click()
-        page.get_by_role("link", name="The studies side by side").click()
         check_the_sweeps_page(page, result.studies)
         assert all("127.0.0.1" in url for url in requested if url.startswith("http"))
     finally:

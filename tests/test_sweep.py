@@ -73,7 +73,7 @@ def test_mlflow_holds_what_the_manual_promises():
     assert study.data.metrics["score"] == result.trials["score"].max()
     assert study.data.metrics["oracle/uar"] == result.trials["target/uar"].max()
     stored = MlflowClient(result.store.location.uri).list_artifacts(study.info.run_id)
-    wanted = "best.yaml leaders.png landscape.png left_out.csv provenance.json roc.png sweep.yaml tsne.png"
+    wanted = "best.yaml landscape.png left_out.csv provenance.json roc.png sweep.yaml tsne.png"
     assert set(wanted.split()) <= {file.path for file in stored}
     client = MlflowClient(result.store.location.uri)
     large = client.search_runs([result.experiment_id], "metrics.`param/k` > 2")
@@ -82,7 +82,8 @@ def test_mlflow_holds_what_the_manual_promises():
     sheet = Image.open(io.BytesIO(result.store.read(study.info.run_id, "leaders.png")))
     for column, run_id in enumerate(result.trials.nlargest(3, "score")["run_id"]):
         roc = Image.open(io.BytesIO(result.store.read(run_id, "roc.png"))).convert("RGB")
-        corner = (500 * column, sheet.height - roc.height, 500 * column + 500, sheet.height)
+        roc = roc.resize((340, 353))
+        corner = (340 * column, sheet.height - 353, 340 * (column + 1), sheet.height)
         assert sheet.crop(corner).tobytes() == roc.tobytes()
     assert result.optuna("1").best_value == result.trials["score"].max()
 

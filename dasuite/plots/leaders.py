@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from matplotlib import font_manager
 from PIL import Image, ImageDraw, ImageFont
 
-_COLUMN, _HEADING, _MARGIN = 500, 104, 8  # A column is as wide as a trial's ROC plot.
+_COLUMN, _HEADING, _MARGIN = 340, 70, 5  # Three columns fit MLflow's page in a window of 1280 px.
 
 
 def leaders_png(leaders: Sequence[tuple[str, str, list[bytes]]]) -> bytes:
@@ -19,10 +19,10 @@ def leaders_png(leaders: Sequence[tuple[str, str, list[bytes]]]) -> bytes:
     for index, ((title, scores, _), column) in enumerate(zip(leaders, columns, strict=True)):
         left, top = index * _COLUMN, _HEADING
         draw.rectangle((left + _MARGIN, 0, left + _COLUMN - _MARGIN, top - _MARGIN), "#eeeeee")
-        title = textwrap.fill(title, 38, max_lines=2, placeholder="…")
+        title = textwrap.fill(title, 36, max_lines=2, placeholder="…")
         for text, size, middle in (
-            (title, 22 if "\n" in title else 24, 32),
-            (scores, 22, 76),
+            (title, 14 if "\n" in title else 16, 21),
+            (scores, 15, 51),
         ):
             face = ImageFont.truetype(font, size)
             draw.text((left + _COLUMN / 2, middle), text, "black", face, "mm", align="center")

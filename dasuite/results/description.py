@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from dasuite.evaluation.assessment import SHARE_TITLES
 from dasuite.evaluation.metrics import NAMES
-from dasuite.naming import MEANINGS, params_text, pick_text, with_caveats
+from dasuite.naming import MEANINGS, legend, params_text, pick_text, with_caveats
 from dasuite.records import Pick
 from dasuite.results.answer import answers, export_command, pairs_table, quality
 from dasuite.results.study import StudyResult
@@ -14,8 +14,6 @@ from dasuite.tracking import links
 
 if TYPE_CHECKING:
     from dasuite.results.sweep import SweepResult
-
-_MOST_PAIRS_IN_VIEW = 6
 
 
 def plain(text: str) -> str:
@@ -43,8 +41,8 @@ def describe_study(result: StudyResult, sweep: str, pick: Pick | None) -> str:
     parts = [
         f"**{plain(with_caveats(pick_text(study, pick) or study.name, result.caveats))}**, picked "
         f"by `{pick.rule}` from {len(result.scored)} trials, {plain(study.source)} → "
-        f"{plain(study.target)}. {quality(pick, is_final=True)}",
-        f"To export it: <code>{plain(command)}</code>",
+        f"{plain(study.target)}. {quality(pick, is_final=True)}\n"
+        f"To export it: <code>{plain(command)}</code>\n"
         f"[best.yaml]({links.file_page(experiment_id, run_id, 'best.yaml')}) · {pages}",
         _image(result, "leaders.png"),
         "\n".join(f"- {plain(notice)}" for notice in (*pick.assessment.notices, *study.notices)),
@@ -65,7 +63,7 @@ def describe_running_sweep(experiment_id: str) -> str:
 
 
 def describe_sweep(sweep: "SweepResult") -> str:
-    """MLflow folds a sweep's description after one line, but it shows a leading table whole."""
+    """A team's server shows only the first line until it is unfolded, so that has the link."""
     found, link = answers(sweep), _overview_link(sweep.experiment_id)
     if sweep.unfinished:
         return describe_running_sweep(sweep.experiment_id)
@@ -74,11 +72,12 @@ def describe_sweep(sweep: "SweepResult") -> str:
     export = f"<code>{plain(found[0].command)}</code>"
     if len(found) == 1:
         heading = plain(f"Recommended for {found[0].pair}: {found[0].model}")
-        return _table([heading], [[found[0].quality], [f"To export it: {export} · {link}"]])
+        return f"**{heading}** · {link}\n{found[0].quality}\nTo export it: {export}"
     header, *rows = (list(map(plain, row)) for row in pairs_table(found, is_final=True))
-    parts = [_table(header, rows), f"{link} · To export one: {export}"]
-    parts = parts if len(found) <= _MOST_PAIRS_IN_VIEW else parts[::-1]
-    return "\n\n".join([*parts, f"UAR: {MEANINGS['UAR']}. baseline: {MEANINGS['baseline']}."])
+    return (
+        f"**The recommended models of {len(found)} pairs** · {link}\nTo export one: {export}\n"
+        f"{legend('UAR', 'baseline')}\n\n{_table(header, rows)}"
+    )
 
 
 def _overview_link(experiment_id: str) -> str:

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Self
 
@@ -41,6 +42,8 @@ class Server:
         command += ["--backend-store-uri", sqlite_uri(database) if database else self.location.uri]
         command += ["--default-artifact-root", str(Path(FOLDER).resolve()), "--workers", "1"]
         command += ["--host", HOST, "--port", str(self.port)]
+        if entry_points(group="mlflow.app", name="dasuite"):  # A bare checkout has none.
+            command += ["--app-name", "dasuite"]
         # Its job runner, which serves GenAI features only, takes a dozen processes and 2 GB.
         unused = "MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "MLFLOW_ENABLE_AI_GATEWAY"
         environment = os.environ | dict.fromkeys(unused, "false")
