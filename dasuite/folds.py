@@ -36,7 +36,7 @@ def assign_folds(
     """Return each row's fold, so that none is empty and every training set holds every class."""
     groups = number_speakers(speakers)
     n_groups = groups.max() + 1
-    unit = "speaker" if n_groups < len(groups) else "clip"
+    unit = "speaker" if n_groups < len(groups) else "row"
     if n_groups < n_folds:
         raise ValueError(f"{n_folds} folds need {n_folds} {unit}s, but it has {n_groups}.")
     for code, name in enumerate(classes):
@@ -46,7 +46,7 @@ def assign_folds(
                 "from and one to test on. Leave it out with `where`, or merge it with `labels`."
             )
     if np.bincount(y).max() < n_folds:
-        raise ValueError(f"no class has as many clips as there are folds ({n_folds}).")
+        raise ValueError(f"no class has as many rows as there are folds ({n_folds}).")
     for attempt in range(_ATTEMPTS):
         folds = split(y, groups, n_folds, seed + attempt)
         is_spread = all(len(set(folds[y == code])) > 1 for code in range(len(classes)))

@@ -58,7 +58,7 @@ def test_a_partial_overlap_is_refused_whatever_the_ids(pair):
     source, target = pair
     target.iloc[5, 4:] = source.iloc[2, 4:]
     said = refusal(config_for(source, target))
-    assert "overlap in 1 clip: simulated-lab-003 = simulated-court-006" in said
+    assert "overlap in 1 row: simulated-lab-003 = simulated-court-006" in said
 
 
 def test_coarse_rows_that_are_equal_by_chance_are_no_overlap(pair):
@@ -68,7 +68,7 @@ def test_coarse_rows_that_are_equal_by_chance_are_no_overlap(pair):
     assert planned(config_for(*coarse))[0][0].study.protocol == "cross-corpus"
     config = config_for(*coarse)
     config["target"] = {"table": "source.csv", "where": {"sex": "F"}}
-    assert "overlap in 20 clips" in refusal(config)
+    assert "overlap in 20 rows" in refusal(config)
 
 
 def test_the_same_set_in_another_order_runs_as_folds(pair):
@@ -124,7 +124,7 @@ def test_points_that_the_data_cannot_support_are_left_out_with_a_notice(pair):
         (lambda s, t: (s.assign(label="a"), t), "two or more classes"),
         (lambda s, t: (s.assign(label=s["label"].mask(s.index < 2, "x")), t), "'x' has 1 speaker"),
         (lambda s, t: (s, t.drop(columns="audio.simulated_003")), "audio.simulated_003"),
-        (lambda s, t: (s, t.head(1)), "fewer than two clips"),
+        (lambda s, t: (s, t.head(1)), "fewer than two rows"),
     ],
 )
 def test_an_unusable_corpus_is_refused_with_its_cause(pair, spoil, message):

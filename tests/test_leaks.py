@@ -289,7 +289,7 @@ def test_a_rounded_copy_is_the_same_rows(rounded):
         assert data.same_rows
         assert data.target.ids == data.source.ids
     strangers = people(1, 1).assign(id=lambda table: "new " + table.index.astype(str))
-    assert "overlap in 7 clips" in refusal(source, pd.concat([strangers, target[:7]]))
+    assert "overlap in 7 rows" in refusal(source, pd.concat([strangers, target[:7]]))
 
 
 COARSE = {

@@ -124,4 +124,4 @@ def test_blanks_hide_no_copies():
     assert [np.isnan(domain.X).sum() for domain in domains] == [60, 60]
     assert planned(config_for(source, target))[0][0].study.protocol == "cross-corpus"
     target.iloc[:3, 4:] = source.iloc[:3, 4:]
-    assert "overlap in 3 clips" in refusal(config_for(source, target))
+    assert "overlap in 3 rows" in refusal(config_for(source, target))

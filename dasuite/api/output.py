@@ -142,7 +142,7 @@ class OutputTable(OutputFile):
     def write(self, table: "pd.DataFrame", reporter: Reporter) -> None:
         with self.writing() as draft:
             write_table(table, draft)
-        reporter.say(f"Wrote {counted(len(table), 'clip')} to {self.path}.")
+        reporter.say(f"Wrote {counted(len(table), 'row')} to {self.path}.")
 
 
 def recordings_at_risk(tables: Iterable[Path], force: bool) -> Iterator[Path]:

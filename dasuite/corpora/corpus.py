@@ -125,7 +125,7 @@ class Corpus:
                     "name, say so with `columns: {label: ...}`."
                 )
         if "" in self.labels:
-            raise self._label_error(self.labels.index(""), "a source clip needs a label.")
+            raise self._label_error(self.labels.index(""), "a source row needs a label.")
         spelling = _usual_spellings(self.labels)
         if _is_continuous(self.labels):
             header = self.tables[0].table.headers.get("label", "label")
@@ -137,7 +137,7 @@ class Corpus:
             )
         if len(spelling) < 2:
             raise InputError(
-                f"{self.files}: a source needs two or more classes, but all its clips are "
+                f"{self.files}: a source needs two or more classes, but all its rows are "
                 f"{self.labels[0]!r}."
             )
         return [spelling[key] for key in sorted(spelling)]
@@ -151,7 +151,7 @@ class Corpus:
                     self.labels.index(label),
                     f"the source has no class {label!r}; it has {listing(classes)}."
                     f"{nearest_hint(label, classes)} Rename it with `labels: {{{label}: ...}}`, "
-                    "or leave its clips out with `where`.",
+                    "or leave its rows out with `where`.",
                 )
         return np.array([code[name_key(label)] for label in self.labels])
 

@@ -236,6 +236,6 @@ def _refuse_overlap(source: Rows, target: Rows) -> None:
         same = (f"{source.corpus.ids[a]} = {target.corpus.ids[b]}" for a, b in sorted(pairs))
         raise InputError(
             f"{source.corpus.files} and {target.corpus.files} overlap in "
-            f"{counted(len(pairs), 'clip')}: {listing(same, 3)}. A target clip must not be "
+            f"{counted(len(pairs), 'row')}: {listing(same, 3)}. A target row must not be "
             "trained on. Remove them from one side, or give the same set as both to run folds."
         )

@@ -32,6 +32,7 @@ from dasuite.features.batch import BatchExtractor
 from dasuite.features.cues import cue_of, without_dead
 from dasuite.features.views import view_notices
 from dasuite.text import counted, find_name, listing, nearest_hint, unknown
+from dasuite.words import Words
 
 
 class LeftOut(NamedTuple):
@@ -213,10 +214,12 @@ class CorpusPair:
         left_out = []
         for side, before, after in zip(self.corpora, usable, (source, target), strict=True):
             corpus, copies = before.corpus, np.setdiff1d(before.index, after.index).tolist()
-            lacking = reasons[side] | dict.fromkeys(copies, "a copy of another clip")
+            lacking = reasons[side] | dict.fromkeys(copies, f"a copy of another {self.words.row}")
             left_out += [LeftOut(side, corpus.ids[clip], why) for clip, why in lacking.items()]
             if lacking:
-                notices.append(f"{name}, {corpus.name}: {_left_out_summary(corpus, lacking)}")
+                notices.append(
+                    f"{name}, {corpus.name}: {_left_out_summary(corpus, lacking, self.words)}"
+                )
             found = self._features[side].notices(after.index, columns)
             notices += (f"{name}, {corpus.name}: {notice}" for notice in found)
         return ViewData(
@@ -246,9 +249,11 @@ class CorpusPair:
         corpus = self.corpora[side]
         index = np.setdiff1d(np.arange(len(corpus.ids)), list(lacking))
         if len(index) < 2:
-            detail = f" {_left_out_summary(corpus, lacking)}" if lacking else ""
+            detail = f" {_left_out_summary(corpus, lacking, self.words)}" if lacking else ""
             name = "+".join(view)
-            raise InputError(f"{corpus.files}: fewer than two clips have {name!r}.{detail}")
+            raise InputError(
+                f"{corpus.files}: fewer than two {self.words.rows} have {name!r}.{detail}"
+            )
         X = self._features[side].matrix(index, columns_of(view))
         labels = self.codes[side][index] if side == "source" else np.zeros_like(index)
         return leaks.Rows(corpus, index, X, np.array(corpus.speakers, dtype=object)[index], labels)
@@ -322,7 +327,9 @@ class CorpusPair:
         named = max(source, target, key=lambda rows: rows.corpus.has_speakers)
         if "independent" not in self.config.speakers:
             leaks.refuse_anonymous(named.corpus.tables)
-        notice = "Source and target are the same clips, so each fold in turn is the target."
+        notice = (
+            f"Source and target are the same {self.words.rows}, so each fold is the target once."
+        )
         return [notice, *self._speaker_notices(named, view)]
 
     def _speaker_notices(self, rows: leaks.Rows, view: str) -> Iterator[str]:
@@ -333,13 +340,16 @@ class CorpusPair:
                 f"verdict. {leaks.SPEAKER_REMEDY}"
             )
         elif not corpus.has_speakers and "independent" not in self.config.speakers:
-            yield f"{corpus.name} names no speakers, so each clip counts as its own."
+            yield (
+                f"The {self.words.rows} of {corpus.name} count as independent. If several come "
+                "from one person, name that column with `columns: {speaker: ...}`."
+            )
         names = zip((corpus.speakers[clip] for clip in rows.index), rows.speakers, strict=True)
         if joined := dict.fromkeys(f"{given} = {used}" for given, used in names if given != used):
             cause = "the same person" if corpus.has_speakers else "copies"
             yield (
                 f"{view}, {corpus.name}: by their features these are {cause}, and count as one "
-                f"speaker: {listing(joined, 3)}."
+                f"{self.words.group}: {listing(joined, 3)}."
             )
 
     def _notices(self) -> list[str]:
@@ -358,6 +368,6 @@ class CorpusPair:
         return notices
 
 
-def _left_out_summary(corpus: Corpus, reasons: dict[int, str]) -> str:
+def _left_out_summary(corpus: Corpus, reasons: dict[int, str], words: Words) -> str:
     causes = listing((f"{why}: {n}" for why, n in Counter(reasons.values()).most_common()), 4)
-    return f"{len(reasons)} of {counted(len(corpus.ids), 'clip')} left out ({causes})."
+    return f"{len(reasons)} of {counted(len(corpus.ids), words.row)} left out ({causes})."

@@ -194,7 +194,9 @@ class CorpusTable:
         # A spreadsheet's totals would pass for an unlabelled clip, and skew the scaling.
         for row, name in self.ids[self.labels == ""].tail(5).items():
             if name_key(name).rstrip(":") in _SUMMARIES:
-                raise self.table.error(row, "id", f"{name!r} is a summary, not a clip. Delete it.")
+                raise self.table.error(
+                    row, "id", f"{name!r} is a summary of other rows. Delete it."
+                )
         repeated = self.ids[self.ids.duplicated()]
         if len(repeated):
             first = self.rows[self.ids == repeated.iloc[0]][0]

@@ -63,9 +63,9 @@ def predict_table(
         for why in list(dict.fromkeys(left_out.values()))[:10]
     )
     if len(left_out) == len(corpus.ids):
-        raise InputError(f"{path}: no clip has the model's features ({reasons}).")
+        raise InputError(f"{path}: no row has the model's features ({reasons}).")
     if left_out:
-        reporter.say(f"No prediction for {counted(len(left_out), 'clip')} ({reasons}).")
+        reporter.say(f"No prediction for {counted(len(left_out), 'row')} ({reasons}).")
     usable = features.values.drop(index=list(left_out))
     for notice in features.notices(usable.index.to_numpy(), model.columns):
         reporter.say(f"{path}: {notice}")
@@ -105,7 +105,7 @@ def predict_table(
         reporter.say(found)
     if X.size and overall_shift(X, mean, deviation) > _FAR:
         reporter.say(
-            f"These clips lie far from {model.card.target}, the target that the model was adapted "
+            f"These rows lie far from {model.card.target}, the target that the model was adapted "
             "to, so its answers may mean little. Sweep with this table as the target instead."
         )
     keys = corpus.tables[0].table.key_columns()

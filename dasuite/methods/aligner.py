@@ -65,7 +65,7 @@ class Aligner(Method):
         return Pipeline([Scale("per-domain"), self._classifier()])
 
     def limits(self, sizes: Sizes, views: Mapping[str, int]) -> Limits:
-        return {"k": (sizes.training, f"the smallest training fold has {sizes.training} clips")}
+        return {"k": (sizes.training, f"the smallest training fold has {sizes.training} rows")}
 
     def _classifier(self) -> Step:
         if self.classifier == "knn":

@@ -48,5 +48,5 @@ class SubspaceAlignment(Aligner):
 
     def limits(self, sizes: Sizes, views: Mapping[str, int]) -> Limits:
         n_rows, n_features = min(sizes.source, sizes.target), sum(views.values())
-        why = f"{n_rows} clips of {n_features} features span no more"
+        why = f"{n_rows} rows of {n_features} features span no more"
         return super().limits(sizes, views) | {"dim": (min(n_rows - 1, n_features), why)}

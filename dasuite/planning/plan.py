@@ -118,7 +118,7 @@ def _plan(
         SHARED_SPEAKERS: table.shared_speakers,
         OPTIMISTIC: table.same_rows and entry.spec.tuned_here,
     }
-    with _blaming(f"{pair.source.files}, among the clips that have {entry.view!r}"):
+    with _blaming(f"{pair.source.files}, among the {pair.words.rows} that have {entry.view!r}"):
         folds = assign_folds(
             source.codes, source.speakers, pair.classes, config.folds, *config.seed
         )

@@ -99,7 +99,7 @@ class WithinCorpus(Protocol):
         if len(masks) < 2:
             raise ValueError(
                 "a pick within one corpus needs folds inside each training set, and one has too "
-                "few speakers or clips for that. Raise `folds`, or give each parameter one value."
+                "few speakers or rows for that. Raise `folds`, or give each parameter one value."
             )
         return masks
 
