@@ -19,7 +19,7 @@ def leaders_png(leaders: Sequence[tuple[str, str, list[bytes]]]) -> bytes:
     for index, ((title, scores, _), column) in enumerate(zip(leaders, columns, strict=True)):
         left, top = index * _COLUMN, _HEADING
         draw.rectangle((left + _MARGIN, 0, left + _COLUMN - _MARGIN, top - _MARGIN), "#eeeeee")
-        title = textwrap.fill(title, 36, max_lines=2, placeholder="…")
+        title = textwrap.fill(title, 36, max_lines=2, placeholder="…", break_on_hyphens=False)
         for text, size, middle in (
             (title, 14 if "\n" in title else 16, 21),
             (scores, 15, 51),

@@ -38,14 +38,17 @@ def update_page(
 
 
 def mark_study(store: Store, run_id: str, tag: str, holds: bool) -> None:
-    """Set a tag to "yes" or to nothing. A superseded study says so in its name too."""
+    """Set a tag to "yes", or remove it. A superseded study says so in its name too."""
     if tag == SUPERSEDED and not _is_renamed(run := store.client.get_run(run_id)):
         prefix = f"{SUPERSEDED}: "
         name = (prefix * holds + run.data.tags[GIVEN_NAME].removeprefix(prefix))[:_LONGEST_NAME]
         # Renaming by this tag leaves the run's status and its end time alone.
         names = [RunTag(GIVEN_NAME, name), RunTag("mlflow.runName", name)]
         store.client.log_batch(run_id, tags=names)
-    store.client.set_tag(run_id, tag, "yes" * holds)
+    if holds:
+        store.client.set_tag(run_id, tag, "yes")
+    else:
+        store.client.delete_tag(run_id, tag)
 
 
 def is_described(sweep: Experiment, description: str) -> bool:
