@@ -136,7 +136,7 @@ def check_a_studys_page(page):
 def check_a_filter_by_size(page):
     follow(page, "All trials, best first")
     page.get_by_text("36 matching runs").wait_for()
-    search = page.get_by_test_id("runs-search-autocomplete").or_(page.get_by_role("combobox")).first
+    search = page.locator("input[value*=parentRunId]")
     search.fill(f"{search.input_value()} and metrics.`param/k` > 10")
     search.press("Enter")
     page.get_by_text("12 matching runs").wait_for()
