@@ -186,15 +186,20 @@ def export(
     source: Annotated[str | None, typer.Option(help="With several pairs, a source.")] = None,
     target: Annotated[str | None, typer.Option(help="With several pairs, a target.")] = None,
     model: Annotated[Path | None, typer.Option(help="A folder for the fitted model.")] = None,
+    predictions: Annotated[
+        Path | None, typer.Option(help="A table of the target's rows, with the model's answers.")
+    ] = None,
     optuna: Annotated[
         Path | None, typer.Option(help="A file of the studies, for optuna-dashboard.")
     ] = None,
     select: Select = None,
     force: Force = False,
 ) -> None:
-    """Write the recommended model's config and, if asked, the fitted model."""
-    if not (output or model or optuna):
-        raise InputError("Name what to write: -o best.yaml, --model DIR or --optuna FILE.")
+    """Write the recommended model's config and, if asked, the fitted model and its answers."""
+    if not (output or model or predictions or optuna):
+        raise InputError(
+            "Name what to write: -o best.yaml, --model DIR, --predictions FILE or --optuna FILE."
+        )
     dasuite.export(
         name,
         output,
@@ -202,6 +207,7 @@ def export(
         source=source,
         target=target,
         model=model,
+        predictions=predictions,
         optuna=optuna,
         select=select,
         force=force,

@@ -19,6 +19,7 @@ def test_metrics_equal_scikit_learns(seed, classes):
     scores = probabilities[:, 1] if classes == 2 else probabilities
     expected = {
         "accuracy": peer.accuracy_score(labels, answers),
+        "macro_f1": peer.f1_score(labels, answers, average="macro"),
         "f1": peer.f1_score(labels, answers, average="weighted"),
         "uar": peer.balanced_accuracy_score(labels, answers),
         "auc": peer.roc_auc_score(labels, scores, multi_class="ovr"),
@@ -31,7 +32,7 @@ def test_metrics_equal_scikit_learns(seed, classes):
 
 def test_undefined_metrics_are_left_out():
     probabilities = np.array([[0.9, 0.1], [0.2, 0.8]])
-    assert set(metrics.score(np.array([0, 0]), probabilities)) == {"accuracy", "f1", "uar"}
+    assert set(metrics.score(np.array([0, 0]), probabilities)) == set(metrics.NAMES) - {"auc"}
     assert metrics.score(np.array([-1, -1]), probabilities) == {}
 
 

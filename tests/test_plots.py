@@ -1,17 +1,28 @@
 """Figures show the numbers that they are given, and are the same bytes each time."""
 
+import subprocess
+from shutil import which
+
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import confusion_matrix
+from matplotlib.text import Text
 
 from dasuite.evaluation.predictions import Annotations, GroundTruth, Predictions
 from dasuite.plots.landscape import landscape_figure
-from dasuite.plots.overview import bars_figure, confusion_figure
+from dasuite.plots.overview import confusion_figure, matrix_figure, scores_figure
+from dasuite.plots.roc import roc_png
+from dasuite.plots.stages import classes_figure, stages_figure
 from dasuite.plots.theme import png
-from dasuite.plots.tsne import classes_figure, tsne_figure
+from dasuite.plots.tsne import tsne_figure
 
 pytestmark = pytest.mark.filterwarnings("error")
+
+
+def assert_all_text_is_inside(figure):
+    png(figure)
+    box, width, height = figure.get_tightbbox(), *figure.get_size_inches()
+    assert min(box.x0, box.y0, width - box.x1, height - box.y1) >= 0
 
 
 @pytest.mark.parametrize(("classes", "labelled"), [(2, True), (10, True), (3, False)])
@@ -29,14 +40,22 @@ def test_points_and_counts(classes, labelled):
         np.testing.assert_array_equal(axes.collections[0].get_offsets(), points)
     assert len(np.unique(panels[0].collections[0].get_facecolors(), axis=0)) == classes
 
-    predictions = Predictions(*rng.random((4, 60, classes)))
-    panels = confusion_figure("title", truth, predictions).axes
-    for axes, scores in zip(panels, predictions[: 1 + labelled], strict=True):
-        shown = [int(text.get_text()) for text in axes.texts]
-        assert shown == list(confusion_matrix(labels, scores.argmax(axis=1)).ravel())
-    drawings = {tsne_figure: embedding, classes_figure: embedding, confusion_figure: predictions}
-    for draw, data in drawings.items():
-        assert png(draw("title", truth, data)) == png(draw("title", truth, data))
+    corpora = {"source": ["one", "two", "three"] * 20, "target": ["one"] * 60}
+    figure = stages_figure("title", truth, {"before": embedding, "after": embedding}, corpora)
+    by_corpus, _, by_class, _ = (
+        [np.unique(dots.get_facecolors(), axis=0) for dots in axes.collections]
+        for axes in figure.axes
+    )
+    assert len(np.unique(np.vstack(by_corpus), axis=0)) == 4
+    assert list(map(len, by_class)) == [classes, classes if labelled else 1]
+    assert_all_text_is_inside(figure)
+
+    counts = rng.integers(50, size=(classes, classes))
+    figure = confusion_figure("title", names, counts)
+    assert [int(text.get_text()) for text in figure.axes[0].texts] == list(counts.ravel())
+    assert_all_text_is_inside(figure)
+    for draw in (tsne_figure, classes_figure):
+        assert png(draw("title", truth, embedding)) == png(draw("title", truth, embedding))
 
 
 @pytest.mark.parametrize(
@@ -62,8 +81,39 @@ def test_the_landscape_marks_the_pick(points, star):
     assert png(figure) == png(landscape_figure("title", trials, parameters))
 
 
-def test_bars_need_neither_intervals_nor_a_pick_in_each_study():
-    studies = pd.DataFrame({"study": ["a", "a", "b"], "source/uar": [0.6, 0.7, np.nan]})
-    axes, _ = bars_figure("title", studies.assign(**{"source/accuracy": 0.5}), [0.5] * 3).axes
-    assert [bar.get_width() for bar in axes.containers[0]] == [0.6, 0.7]
+def test_scores_need_no_intervals_and_long_names_do_not_overlap():
+    names = [f"self-training per-speaker audio+visual [unfinished: {n} of 9 trials]" for n in "123"]
+    scores = {"source/uar": [0.6, 0.7, np.nan], "recommended": [False, True, False]}
+    figure = scores_figure("title " * 20, pd.DataFrame({"study": names, **scores}), 0.5)
+    [axes] = figure.axes
+    np.testing.assert_array_equal(axes.lines[0].get_xdata(), scores["source/uar"])
     assert "95% interval" not in axes.get_legend_handles_labels()[1]
+    assert_all_text_is_inside(figure)
+    boxes = [label.get_window_extent() for label in axes.get_yticklabels()]
+    assert [box.count_overlaps(boxes) for box in boxes] == [1, 1, 1]
+
+
+def test_close_scores_get_close_colours_on_a_scale_that_is_shown():
+    cells = pd.DataFrame([[0.427, 0.448]], ["sa"], ["a", "b"])
+    axes, bar = matrix_figure("title", cells, chance=0.25).axes
+    first, second = axes.collections[0].to_rgba(cells.to_numpy()[0])
+    assert np.abs(first - second).max() < 0.1
+    assert (bar.get_ylabel(), bar.get_ylim()) == ("UAR", (0.25, 0.5))
+
+
+@pytest.mark.parametrize(("language", "names"), [("zh", ["高兴", "悲伤"]), ("hi", ["खुश", "उदास"])])
+def test_other_scripts_are_drawn_in_installed_fonts(language, names):
+    if not which("fc-list") or not subprocess.check_output(["fc-list", f":lang={language}"]):
+        pytest.skip(f"no font for {language} is installed")
+    png(figure := confusion_figure("title", names, np.eye(2, dtype=int)))
+    [label, *_] = (text for text in figure.findobj(Text) if text.get_text() == names[0])
+    # Outside the theme, matplotlib warns of each glyph that it lacks, which fails this test.
+    figure.canvas.draw()
+    assert len(label.get_fontfamily()) == 2
+
+    rows = Annotations(name=names[0], ids=["a", "b"], speakers=["a", "b"], labels=[-1, -1])
+    truth = GroundTruth(classes=names, positive=0, source=rows, target=rows, folds=[])
+    predictions = Predictions(*np.ones((4, 2, 2)))
+    assert roc_png(names[0], truth, predictions, {}) != roc_png(
+        names[0][::-1], truth, predictions, {}
+    )

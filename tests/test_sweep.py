@@ -46,7 +46,8 @@ def test_mlflow_holds_what_the_manual_promises():
     run = next(run for run in trials if run.info.run_name == "sa all dim=3 k=5")
     named = {"method": "sa", "view": "all", "source": "source", "target": "target", "k": "5"}
     assert named.items() <= run.data.params.items()
-    parts, scores = ("source", "target", "baseline", "scaled"), ("accuracy", "auc", "f1", "uar")
+    parts = ("source", "target", "baseline", "scaled")
+    scores = ("accuracy", "auc", "f1", "macro_f1", "uar")
     extra = {
         "score",
         "param/dim",

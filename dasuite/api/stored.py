@@ -140,6 +140,7 @@ def export(
     source: str | None = None,
     target: str | None = None,
     model: str | Path | None = None,
+    predictions: str | Path | None = None,
     optuna: str | Path | None = None,
     select: str | None = None,
     force: bool = False,
@@ -159,6 +160,8 @@ def export(
         In a sweep of several pairs, the corpora whose recommended model is meant.
     model : str or Path, optional
         A folder for the fitted model. Files that were added to an earlier export stay.
+    predictions : str or Path, optional
+        A table to write: the target's rows with their own columns and the model's answers.
     optuna : str or Path, optional
         A file of the studies, for optuna-dashboard.
     select : str, optional
@@ -179,9 +182,11 @@ def export(
     sweep, reporter = _open(name, select), Reporter(quiet)
     named = None if study is None else sweep.find(str(study))
     results = [named] if named else sweep.results
-    config_file, model_folder, optuna_file = _export_outputs(sweep, output, model, optuna, force)
+    config_file, model_folder, answers_file, optuna_file = _export_outputs(
+        sweep, output, model, predictions, optuna, force
+    )
     config = None
-    if config_file or model_folder or not optuna_file:
+    if config_file or model_folder or answers_file or not optuna_file:
         _score_for_rule(sweep, results, reporter)
         if named:
             chosen = Recommended(results[0], results[0].pick(sweep.rule(named)), named.caveats)
@@ -190,15 +195,19 @@ def export(
         result, pick = chosen.result, chosen.pick
         config, about = exported_config(sweep.name, result.study, pick), sweep.about(chosen)
         reporter.say(about)
-    if model_folder:
+    if model_folder or answers_file:
+        from dasuite.exporting.answers import answers_table
         from dasuite.exporting.fit import save_model
         from dasuite.search.refit import plan_again
 
         with Workers(None) as pool:
             plan = plan_again(result, pool, reporter)
-            with model_folder.writing() as draft:
-                save_model(plan, pick, about, pool, draft)
-        reporter.say(f"Wrote the model to {model}.")
+            if model_folder:
+                with model_folder.writing() as draft:
+                    save_model(plan, pick, about, pool, draft)
+                reporter.say(f"Wrote the model to {model}.")
+        if answers_file:
+            answers_file.write(answers_table(chosen, plan), reporter)
     if config_file and config:
         with config_file.writing() as draft:
             text = exported_yaml(config, about, result.truth.words.notice, config_file.path.parent)
@@ -271,14 +280,15 @@ def _export_outputs(
     sweep: "SweepResult",
     config: str | Path | None,
     model: str | Path | None,
+    predictions: str | Path | None,
     optuna: str | Path | None,
     force: bool,
-) -> tuple[OutputFile | None, OutputFolder | None, OutputFile | None]:
-    """Check all three of an export's outputs, before any is written."""
+) -> tuple[OutputFile | None, OutputFolder | None, OutputTable | None, OutputFile | None]:
+    """Check all of an export's outputs, before any is written."""
     from dasuite.exporting.fit import model_files
 
     inputs, names = _inputs(sweep, force), model_files()
-    paths = [Path(file).resolve() for file in (config, optuna) if file]
+    paths = [Path(file).resolve() for file in (config, predictions, optuna) if file]
     files = list(paths)
     if model:
         model = Path(model)
@@ -292,6 +302,9 @@ def _export_outputs(
         OutputFile(config, _command("config", sweep), inputs, force) if config else None,
         OutputFolder(Path(model), names, _command("model", sweep), inputs, force)
         if model
+        else None,
+        OutputTable(predictions, _command("predictions", sweep), inputs, force)
+        if predictions
         else None,
         OutputFile(optuna, _command("optuna", sweep), inputs, force) if optuna else None,
     )

@@ -20,9 +20,9 @@ def predict_from_column(
     Numbers are cut into quartiles. The result is None for a column that has one value, or no value
     that two speakers share.
     """
-    levels = _levels(cells)
-    pairs, pair_ids = np.unique(np.column_stack([levels, speakers]), axis=0, return_inverse=True)
-    if levels.max() == 0 or len(pairs) == levels.max() + 1:
+    values = pd.factorize(levels(cells))[0]
+    pairs, pair_ids = np.unique(np.column_stack([values, speakers]), axis=0, return_inverse=True)
+    if values.max() == 0 or len(pairs) == values.max() + 1:
         return None
 
     def counts(groups: np.ndarray) -> np.ndarray:
@@ -32,7 +32,7 @@ def predict_from_column(
 
     # The other speakers' overall counts decide a tie, and a value that no other speaker has.
     overall = (np.bincount(labels) - counts(speakers)) / (len(labels) + 1)
-    answers = (counts(levels) - counts(pair_ids) + overall).argmax(axis=1)
+    answers = (counts(values) - counts(pair_ids) + overall).argmax(axis=1)
     return {
         "accuracy": float(np.mean(answers == labels)),
         "uar": uar(labels, answers),
@@ -40,9 +40,13 @@ def predict_from_column(
     }
 
 
-def _levels(cells: Sequence[str]) -> np.ndarray:
-    text = pd.Series(cells).map(name_key)
-    numbers = pd.to_numeric(text.str.replace(",", "."), errors="coerce")
-    if numbers.nunique() > _MOST_NUMBERS_AS_LEVELS and numbers[text != ""].notna().mean() > 0.9:
-        text = pd.qcut(numbers, _BINS, labels=False, duplicates="drop").fillna(-1)
-    return pd.factorize(text)[0]
+def levels(cells: Sequence[str]) -> pd.Series:
+    """Name each cell's group: its value in one spelling or, among many numbers, its quartile."""
+    text = pd.Series(cells, dtype="str")
+    keys = text.map(name_key)
+    numbers = pd.to_numeric(keys.str.replace(",", "."), errors="coerce")
+    if numbers.nunique() > _MOST_NUMBERS_AS_LEVELS and numbers[keys != ""].notna().mean() > 0.9:
+        quartiles = numbers.groupby(pd.qcut(numbers, _BINS, labels=False, duplicates="drop"))
+        low, high = (quartiles.transform(end).map("{:g}".format) for end in ("min", "max"))
+        return (low + " to " + high).where(numbers.notna(), "")
+    return text.groupby(keys).transform("first")

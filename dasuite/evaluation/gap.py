@@ -3,9 +3,20 @@
 import numpy as np
 from scipy.optimize import nnls
 
+from dasuite.domain import Domain
+from dasuite.steps import Scale
+from dasuite.steps.impute import filled
+
 UNEXPLAINED = "domain/unexplained"
 _MOST_ROWS = 400
 _NOISE = 0.7  # Two samples of one corpus stay below this, in MMD² per 1/n + 1/m.
+
+
+def unadapted(source: Domain, target: Domain) -> tuple[np.ndarray, np.ndarray]:
+    """Return both corpora's features as a model without adaptation sees them."""
+    both = [Domain(filled(source.columns)), Domain(filled(target.columns))]
+    X_source, X_target = map(Scale("source").fit(*both).transform, both)
+    return X_source, X_target
 
 
 def mmd(source: np.ndarray, target: np.ndarray, y: np.ndarray | None = None) -> float:

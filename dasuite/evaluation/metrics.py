@@ -1,4 +1,4 @@
-"""Accuracy, AUC, weighted F1, UAR and ROC curves, from class codes and probabilities.
+"""Accuracy, AUC, weighted and macro F1, UAR and ROC curves, from class codes and probabilities.
 
 scikit-learn's versions check their input for every class, which can double the time of a sweep.
 The tests hold these equal to them.
@@ -6,7 +6,7 @@ The tests hold these equal to them.
 
 import numpy as np
 
-NAMES = ("accuracy", "auc", "f1", "uar")
+NAMES = ("accuracy", "auc", "f1", "macro_f1", "uar")
 
 
 def confusion(labels: np.ndarray, predicted: np.ndarray, classes: int) -> np.ndarray:
@@ -30,10 +30,12 @@ def score(labels: np.ndarray, probabilities: np.ndarray) -> dict[str, float]:
     predicted = probabilities.argmax(axis=1)
     counts = confusion(labels, predicted, probabilities.shape[1])
     hits, support = counts.diagonal(), counts.sum(axis=1)
-    f1 = 2 * hits / np.maximum(support + counts.sum(axis=0), 1)
+    mentions = support + counts.sum(axis=0)
+    f1 = 2 * hits / np.maximum(mentions, 1)
     metrics = {
         "accuracy": float(hits.sum() / len(labels)),
         "f1": float(f1 @ support / len(labels)),
+        "macro_f1": float(f1[mentions > 0].mean()),
         "uar": uar(labels, predicted),
     }
     if curves := _class_curves(labels, probabilities):

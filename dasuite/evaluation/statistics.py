@@ -68,6 +68,14 @@ def gain(
     return Estimate(value, error * math.sqrt(inflation), freedom)
 
 
+def gain_over_corpora(gains: np.ndarray) -> Estimate | None:
+    """Estimate the mean of one gain for each corpus, as the paired t-test does, if they vary."""
+    if len(set(gains)) < 2:
+        return None
+    error = gains.std(ddof=1) / math.sqrt(len(gains))
+    return Estimate(float(gains.mean()), float(error), len(gains) - 1)
+
+
 def _class_mean(labels: np.ndarray, speakers: np.ndarray, values: np.ndarray) -> Estimate:
     """Estimate the mean over classes of each class's mean, with errors clustered by speaker.
 

@@ -2,12 +2,14 @@
 
 import functools
 import textwrap
+from collections.abc import Mapping
 from typing import Any, cast
 
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from dasuite.evaluation.metrics import roc_curve
 from dasuite.evaluation.predictions import GroundTruth, Predictions
+from dasuite.plots.fonts import use_installed_fonts
 from dasuite.plots.theme import COLOURS, encode_canvas, new_figure, shorten, theme, tints
 
 _LINES = {"baseline": (2.0, "--"), "source": (2.4, "-"), "target": (3.0, "-")}
@@ -28,6 +30,7 @@ class RocPlot:
             axes.plot([0, 1], [0, 1], ":", color="0.45", linewidth=1.3)
             axes.text(0.93, 0.84, "chance", rotation=44, color="0.4", size=11, ha="center")
             self._canvas = cast(FigureCanvasAgg, self.figure.canvas)
+            use_installed_fonts(axes.title)
             self._canvas.draw()
             self._background = self._canvas.copy_from_bbox(self.figure.bbox)
             self._drawn: dict[str, Any] = {}
@@ -41,7 +44,7 @@ class RocPlot:
                 self._captions[part] = axes.text(0.46, height, "", va="center", size=13)
 
     def show(
-        self, title: str, truth: GroundTruth, predictions: Predictions, metrics: dict[str, float]
+        self, title: str, truth: GroundTruth, predictions: Predictions, metrics: Mapping[str, float]
     ) -> "RocPlot":
         self._title.set(text=textwrap.fill(title, 48, max_lines=2, placeholder="…"))
         self._title.set_fontsize(15 if len(title) <= 38 else 11.5)
@@ -57,6 +60,7 @@ class RocPlot:
     def png(self) -> bytes:
         self._canvas.restore_region(self._background)
         with theme():
+            use_installed_fonts(self._title)
             for part in self._captions:
                 self._draw_caption(part)
             for artist in (*self._curves.values(), *self._keys.values(), self._title):
@@ -88,6 +92,6 @@ def _subtitle(truth: GroundTruth) -> str:
 
 
 def roc_png(
-    title: str, truth: GroundTruth, predictions: Predictions, metrics: dict[str, float]
+    title: str, truth: GroundTruth, predictions: Predictions, metrics: Mapping[str, float]
 ) -> bytes:
     return kept_roc(truth).show(title, truth, predictions, metrics).png()

@@ -12,17 +12,18 @@ from dasuite.evaluation.embedding import Embedding
 from dasuite.evaluation.predictions import GroundTruth
 from dasuite.plots.theme import COLOURS, MARKERS, PALETTE, new_figure, shorten, theme
 
-_MOST_IN_LEGEND, _MOST_PANELS = 14, 12
+_MOST_IN_LEGEND = 14
 # Blue and vermilion stand for the domains, so classes take them last.
-_CLASS_COLOURS = [PALETTE[index] for index in (1, 2, 4, 9, 5, 8, 6, 7, 0, 3)]
+CLASS_COLOURS = [PALETTE[index] for index in (1, 2, 4, 9, 5, 8, 6, 7, 0, 3)]
+NO_LABEL = (0.62, 0.62, 0.62)
 
 
 @theme()
 def tsne_figure(title: str, truth: GroundTruth, embedding: Embedding) -> Figure:
     """Draw the embedding in two rows of panels, which stay legible at a third of a screen."""
-    points, labels, domains = _stacked(truth, embedding)
+    points, labels, domains = stacked(truth, embedding)
     codes = range(len(truth.classes))
-    colours = {code: _CLASS_COLOURS[code % 10] for code in codes} | {-1: (0.62, 0.62, 0.62)}
+    colours = {code: CLASS_COLOURS[code % 10] for code in codes} | {-1: NO_LABEL}
     markers = {code: MARKERS[code % len(MARKERS)] for code in codes} | {-1: "."}
     size = np.clip(8100 / len(points), 12, 42)
     dots = {"s": size, "linewidth": 0, "alpha": 0.85, "legend": False}
@@ -45,45 +46,25 @@ def tsne_figure(title: str, truth: GroundTruth, embedding: Embedding) -> Figure:
 
     many = len(codes) > 5
     keys = [
-        _handle(shorten(name, 9 if many else 20), colours[code], markers[code])
+        legend_key(shorten(name, 9 if many else 20), colours[code], markers[code])
         for code, name in enumerate(truth.classes)
     ]
     if len(keys) > _MOST_IN_LEGEND:
-        keys[_MOST_IN_LEGEND - 1 :] = [_handle(f"+{len(keys) - _MOST_IN_LEGEND + 1}", "white", "")]
-    keys += [_handle("no label", colours[-1], markers[-1])] if labels.min() < 0 else []
+        keys[_MOST_IN_LEGEND - 1 :] = [
+            legend_key(f"+{len(keys) - _MOST_IN_LEGEND + 1}", "white", "")
+        ]
+    keys += [legend_key("no label", colours[-1], markers[-1])] if labels.min() < 0 else []
     _legend(figure, keys, "upper left", 0.45, ncols=1 + many, fontsize=11 if many else 14)
     keys = []
     for domain, (rows, _) in embedding.items():
         total = len(truth.annotations_of(domain).ids)
-        count = f"{len(rows)} of {total:,}" if len(rows) < total else f"{total} clips"
-        keys.append(_handle(f"{domain}, {count}", COLOURS[domain], "s"))
+        count = f"{len(rows)} of {total:,}" if len(rows) < total else f"{total} {truth.words.rows}"
+        keys.append(legend_key(f"{domain}, {count}", COLOURS[domain], "s"))
     _legend(figure, keys, "lower left", 0.01, fontsize=13)
     return figure
 
 
-@theme()
-def classes_figure(title: str, truth: GroundTruth, embedding: Embedding) -> Figure:
-    """Draw a panel for each class, coloured by domain. Aligned corpora mix in every panel."""
-    points, labels, domains = _stacked(truth, embedding)
-    classes, markers = truth.classes[:_MOST_PANELS], {"source": "o", "target": "^"}
-    across = min(len(classes), 4)
-    down = -(-len(classes) // across)
-    figure = new_figure(3 * across, 1.1 + 2.9 * down, layout="constrained")
-    figure.suptitle(shorten(title, 30 * across), size=12)
-    panels = figure.subplots(down, across, sharex=True, sharey=True, squeeze=False).ravel()
-    look = {"palette": COLOURS, "markers": markers, "s": 25, "linewidth": 0, "alpha": 0.8}
-    for code, axes in enumerate(panels):
-        axes.set(xticks=[], yticks=[], visible=code < len(classes))
-        if code < len(classes):
-            axes.set_title(shorten(classes[code], 26))
-            (x, y), domain = points[labels == code].T, domains[labels == code]
-            sns.scatterplot(x=x, y=y, hue=domain, style=domain, ax=axes, legend=False, **look)
-    keys = [_handle(domain, COLOURS[domain], marker) for domain, marker in markers.items()]
-    figure.legend(handles=keys, loc="outside lower center", ncols=2)
-    return figure
-
-
-def _stacked(truth: GroundTruth, embedding: Embedding) -> tuple[np.ndarray, ...]:
+def stacked(truth: GroundTruth, embedding: Embedding) -> tuple[np.ndarray, ...]:
     """Return each point's position, its label (-1 for none) and its domain."""
     parts = [
         (points, truth.annotations_of(domain).codes[rows], np.full(len(rows), domain))
@@ -92,7 +73,7 @@ def _stacked(truth: GroundTruth, embedding: Embedding) -> tuple[np.ndarray, ...]
     return tuple(map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _handle(label: str, colour: Any, marker: str) -> Line2D:
+def legend_key(label: str, colour: Any, marker: str) -> Line2D:
     return Line2D([], [], linestyle="", markersize=9, color=colour, marker=marker, label=label)
 
 

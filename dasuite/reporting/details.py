@@ -1,10 +1,11 @@
 """The report's tables on one study, and on the corpora."""
 
 import io
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
-import optuna
 import pandas as pd
 
 from dasuite.config.sweep import SweepConfig
@@ -12,12 +13,12 @@ from dasuite.evaluation.assessment import SHARE_TITLES, labelled
 from dasuite.evaluation.confounds import predict_from_column
 from dasuite.evaluation.importance import parameter_importance
 from dasuite.evaluation.metrics import confusion
-from dasuite.evaluation.predictions import Annotations, Predictions
+from dasuite.evaluation.predictions import Annotations
 from dasuite.naming import with_caveats
 from dasuite.printing import cell
-from dasuite.records import Pick
-from dasuite.reporting.table import ReportTable
+from dasuite.reporting.table import ReportTable, frame_table
 from dasuite.results.optuna_study import optuna_study
+from dasuite.results.recommended import Recommended
 from dasuite.results.study import StudyResult
 from dasuite.tables.write import unguard
 from dasuite.text import listing
@@ -25,62 +26,67 @@ from dasuite.text import listing
 _CUES_LISTED = 10
 
 
-def frame_table(name: str, caption: str, data: pd.DataFrame, note: str = "") -> ReportTable:
-    rows = [list(map(cell, row)) for row in data.to_numpy(dtype=object).tolist()]
-    return ReportTable(name, caption, data, list(data.columns), rows, note)
-
-
-def study_tables(
-    prefix: str, result: StudyResult, pick: Pick, predictions: Predictions
-) -> Iterator[ReportTable]:
-    truth, about = result.truth, f"{result.title}, {pick.rule}"
-    for domain in ("source", "target"):
+def confusions(model: Recommended) -> dict[str, np.ndarray]:
+    """The confusion matrix of each domain that has labels, the target's first."""
+    truth, predictions, found = model.result.truth, model.predictions, {}
+    for domain in ("target",) if model.result.protocol.scores_on_target else ("target", "source"):
         rows, labels, _ = labelled(truth.annotations_of(domain))
         if len(rows):
             answers = getattr(predictions, domain)[rows].argmax(axis=1)
-            counts = pd.DataFrame(confusion(labels, answers, len(truth.classes)))
-            counts.columns = pd.Index(truth.classes)
-            counts.insert(0, "label → predicted", truth.classes, allow_duplicates=True)
-            yield frame_table(
-                f"{prefix}-confusion-{domain}", f"Confusion, {domain} ({about})", counts
-            )
-    shares = {title: pick.assessment.shares[part] for part, title in SHARE_TITLES.items()}
-    yield frame_table(
-        f"{prefix}-shares",
-        f"Class shares ({about})",
-        pd.DataFrame({"class": truth.classes, **shares}),
-    )
-    yield from importance_table(prefix, optuna_study(result), result.title)
+            found[domain] = confusion(labels, answers, len(truth.classes))
+    return found
 
 
-def importance_table(prefix: str, study: optuna.Study, name: str) -> Iterator[ReportTable]:
-    """Nothing where no parameter varies."""
-    shares = {
-        domain: parameter_importance(study, f"{domain}/uar") for domain in ("source", "target")
-    }
+def confusion_tables(model: Recommended) -> Iterator[ReportTable]:
+    """The page shows these as figures. The CSV has a row for each cell."""
+    classes, title = model.result.truth.classes, model.result.title
+    for domain, counts in confusions(model).items():
+        cells = pd.MultiIndex.from_product([classes] * 2, names=["label", "prediction"])
+        data = pd.DataFrame({"count": counts.ravel()}, cells).reset_index()
+        data.insert(0, "domain", domain)
+        data.insert(0, "study", title)
+        rows = [[name, *map(str, row)] for name, row in zip(classes, counts, strict=True)]
+        caption = f"Confusion on the {domain}: {title}, picked by {model.pick.rule}"
+        yield ReportTable("confusion", caption, data, ["label → prediction", *classes], rows)
+
+
+def shares_table(model: Recommended) -> ReportTable:
+    shares = {title: model.pick.assessment.shares[part] for part, title in SHARE_TITLES.items()}
+    data = pd.DataFrame({"class": model.result.truth.classes, **shares})
+    note = "The estimate corrects the predicted shares for the mistakes made on the source."
+    return _of_study(model.result, frame_table("shares", "Class shares", data, note))
+
+
+def importance_table(result: StudyResult) -> Iterator[ReportTable]:
+    """Nothing where fewer than two parameters vary."""
+    study = optuna_study(result)
+    shares = {d: parameter_importance(study, f"{d}/uar") for d in ("source", "target")}
     table = pd.DataFrame({domain: column for domain, column in shares.items() if len(column)})
-    if len(table):
-        yield frame_table(
-            f"{prefix}-importance",
-            f"Parameter importance ({name})",
-            table.rename_axis("parameter").reset_index(),
-            "The share of the variance in UAR that each explains alone, by Optuna's fANOVA.",
-        )
+    if len(table) > 1:
+        data = table.rename_axis("parameter").reset_index()
+        note = "The share of the variance in UAR that each explains alone, by Optuna's fANOVA."
+        yield _of_study(result, frame_table("importance", "Parameter importance", data, note))
 
 
-def corpus_tables(results: Sequence[StudyResult]) -> Iterator[ReportTable]:
-    pairs: dict[str, list[StudyResult]] = {}
+def _of_study(result: StudyResult, table: ReportTable) -> ReportTable:
+    data = table.data.assign(study=result.title)[["study", *table.data]]
+    return replace(table, data=data, about=result.title)
+
+
+def corpus_tables(
+    results: Sequence[StudyResult], names: Mapping[tuple[str, str], str]
+) -> Iterator[ReportTable]:
+    pairs: dict[str, dict[str, StudyResult]] = defaultdict(dict)
     for result in results:
         study = result.study
-        pair = with_caveats(f"{study.source} → {study.target}", study.caveats)
-        pairs.setdefault(pair, []).append(result)
-    for number, (pair, of_pair) in enumerate(pairs.items(), 1):
-        suffix = f"-{number}" if len(pairs) > 1 else ""
-        views = list({result.study.view: result for result in of_pair}.values())
-        tables = [_metadata(suffix, pair, views), _left_out(suffix, pair, views)]
+        name = names[study.source, study.target] if len(names) > 1 else ""
+        pairs[with_caveats(name, study.caveats).strip()][study.view] = result
+    for pair, by_view in pairs.items():
+        views = list(by_view.values())
+        tables = [_metadata(views), _left_out(views)]
         if not views[0].protocol.scores_on_target:
-            tables.insert(0, _cues(suffix, pair, views))
-        yield from (table for table in tables if table.rows)
+            tables.append(_cues(views))
+        yield from (replace(table, pair=pair) for table in tables if table.rows)
 
 
 def _stored(result: StudyResult, name: str, text: Sequence[str]) -> pd.DataFrame:
@@ -88,7 +94,7 @@ def _stored(result: StudyResult, name: str, text: Sequence[str]) -> pd.DataFrame
     return pd.read_csv(file, converters=dict.fromkeys(text, unguard))
 
 
-def _cues(suffix: str, pair: str, views: Sequence[StudyResult]) -> ReportTable:
+def _cues(views: Sequence[StudyResult]) -> ReportTable:
     every = pd.concat([_stored(result, "cues.csv", ["cue"]) for result in views])
     # A cue is in several views; the one with most clips speaks for it.
     data = every.sort_values("clips", kind="stable").drop_duplicates("cue", keep="last")
@@ -98,17 +104,18 @@ def _cues(suffix: str, pair: str, views: Sequence[StudyResult]) -> ReportTable:
         for cue, in_source, in_target, *rest in data.head(_CUES_LISTED).itertuples(index=False)
     ]
     return ReportTable(
-        f"cues{suffix}",
-        f"The most transferable of {len(data):,} cues, {pair}",
+        "cues",
+        f"The cues that are most alike in source and target, of {len(data):,}",
         data,
-        list(data.columns),
+        [views[0].truth.words.rows if name == "clips" else name for name in data],
         rows,
-        "Welch's two-tailed t-test between the corpora on unscaled clip means, with Cohen's d. "
+        "A cue is a feature, or the mean of one over a recording. Each is compared between the "
+        "corpora, unscaled, by Welch's two-tailed t-test and Cohen's d. "
         "A cue that is alike in both need not say anything about the label.",
     )
 
 
-def _metadata(suffix: str, pair: str, views: Sequence[StudyResult]) -> ReportTable:
+def _metadata(views: Sequence[StudyResult]) -> ReportTable:
     source, target = (
         pd.concat([_clip_frame(result.truth.annotations_of(domain)) for result in views])
         .groupby(level=0)
@@ -122,18 +129,20 @@ def _metadata(suffix: str, pair: str, views: Sequence[StudyResult]) -> ReportTab
             target = target.assign(**{"/speaker": "\0" + target["/speaker"]})
         both = pd.concat([source, target], join="inner")
         corpora |= {"target": target, "both": both} if len(target) else {}
-    found = []
+    found, words = [], views[0].truth.words
     for corpus, clips in corpora.items():
         labels, speakers = clips["/label"].to_numpy(), pd.factorize(clips["/speaker"])[0]
         for column in clips.columns.drop(["/label", "/speaker"]):
             if scores := predict_from_column(list(clips[column]), labels, speakers):
                 found.append([column, corpus, len(clips), *scores.values()])
     return frame_table(
-        f"metadata{suffix}",
-        f"What each metadata column alone predicts, {pair}",
-        pd.DataFrame(found, columns=["column", "corpus", "clips", "accuracy", "UAR", "commonest"]),
-        "Each clip gets the commonest label of other speakers with the same value. A model that "
-        "does no better may have learnt only this.",
+        "metadata",
+        "What each metadata column alone predicts",
+        pd.DataFrame(
+            found, columns=["column", "corpus", words.rows, "accuracy", "UAR", "commonest"]
+        ),
+        f"Each {words.row} gets the commonest label of other {words.groups} with the same value. A "
+        "model that does no better may have learnt only this.",
     )
 
 
@@ -142,12 +151,12 @@ def _clip_frame(clips: Annotations) -> pd.DataFrame:
     return pd.DataFrame(columns, index=clips.ids)[np.array(clips.labels) >= 0]
 
 
-def _left_out(suffix: str, pair: str, views: Sequence[StudyResult]) -> ReportTable:
+def _left_out(views: Sequence[StudyResult]) -> ReportTable:
     text = ["domain", "id", "reason"]
     data = pd.concat(
         _stored(result, "left_out.csv", text).assign(view=result.study.view) for result in views
     )[["view", *text]]
     groups = data.groupby(["view", "domain", "reason"], sort=False)["id"]
     rows = [[*key, str(len(ids)), listing(ids, 4)] for key, ids in groups]
-    header = ["view", "corpus", "reason", "clips", "ids"]
-    return ReportTable(f"left-out{suffix}", f"Clips left out, {pair}", data, header, rows)
+    header = ["view", "corpus", "reason", plural := views[0].truth.words.rows, "ids"]
+    return ReportTable("left-out", f"{plural.capitalize()} left out", data, header, rows)

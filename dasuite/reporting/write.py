@@ -1,132 +1,100 @@
 """Putting the report together."""
 
-import base64
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import jinja2
-import numpy as np
 
 from dasuite.console import Reporter
-from dasuite.evaluation.assessment import labelled
-from dasuite.evaluation.metrics import roc_curve
-from dasuite.naming import model_name, pick_text, trial_name, with_caveats
-from dasuite.records import Pick
-from dasuite.reporting import figures
-from dasuite.reporting.details import corpus_tables, frame_table, study_tables
-from dasuite.reporting.scores import matrices, rule_of, score_tables, verdict
-from dasuite.reporting.table import ReportTable
+from dasuite.naming import params_text, with_caveats
+from dasuite.reporting.across import across_corpora
+from dasuite.reporting.details import confusion_tables, corpus_tables
+from dasuite.reporting.figures import Gallery
+from dasuite.reporting.glossary import METHODS, glossary
+from dasuite.reporting.scores import pair_names, score_tables, short_name, verdict
+from dasuite.reporting.sections import ModelSection, Part
+from dasuite.reporting.table import table_files
 from dasuite.results.answer import answers
-from dasuite.results.study import StudyResult
-from dasuite.results.summary import study_plots
+from dasuite.results.recommended import Recommended
 from dasuite.results.sweep import SweepResult
-from dasuite.tables.write import frame_text
+from dasuite.text import listing
 from dasuite.tracking.links import Links
-from dasuite.workers import WorkerDied, Workers
+from dasuite.workers import Workers
 
 PAGE = "report.html"
-_MOST_RIVALS = 12
+# In a larger sweep only the recommended models get figures. MLflow has every study's.
+_MOST_STUDIES_DRAWN = 12
 
 
 @dataclass(frozen=True)
 class _Section:
-    prefix: str
-    result: StudyResult
-    pick: Pick
+    title: str
+    model: Recommended
     link: str
-    tables: list[ReportTable]
-    roc: np.ndarray | None
+    parts: list[Part]
+
+    @property
+    def settings(self) -> str:
+        texts = (params_text(self.model.result.study, m.params) for m in self.model.pick.members)
+        return listing(filter(None, texts), 4)
 
 
 def report_files(sweep: SweepResult, workers: Workers, reporter: Reporter) -> dict[str, bytes]:
     """The page, its tables and its figures, by their paths in the report's folder."""
-    links, sections = Links.to(sweep.store.location), []
-    for number, result in enumerate(sweep.results, 1):
-        if pick := sweep.pick(result):
-            link = links.run(sweep.experiment_id, result.run_id)
-            sections.append(_section(f"study-{number}", result, pick, link, workers))
-    if not sections:
+    if not sweep.recommended:
         sweep.best()  # This raises, with the cause.
-    overview = list(score_tables(sweep))
-    grids = _draw_overview(sweep, workers)
-    contests = _draw_rivals(sections, with_caveats(rule_of(sweep), sweep.state), workers)
-    corpora = list(corpus_tables([section.result for section in sections]))
+    gallery, links, names = Gallery(), Links.to(sweep.store.location), pair_names(sweep)
+    is_single = len(names) == 1
 
-    images: dict[str, bytes] = {}
-    files: dict[str, bytes] = {}
-    with reporter.progress("Figures", len(sections) + len(grids) + len(contests) + 1) as advance:
-        for prefix, drawn in workers.results():
-            if isinstance(drawn, WorkerDied):
-                raise drawn
-            for name, (png, pdf) in drawn.items():
-                key = prefix.format(name)
-                images[key], files[f"figures/{key}.pdf"] = png, pdf
-            advance(1)
-    for table in (*overview, *grids, *corpora, *(t for s in sections for t in s.tables)):
-        files[f"tables/{table.name}.csv"] = frame_text(table.data).encode()
-        files[f"tables/{table.name}.tex"] = table.to_latex().encode()
+    def section(model: Recommended, is_full: bool) -> _Section:
+        study = model.result.study
+        name, pair = (
+            short_name(sweep, study),
+            "" if is_single else names[study.source, study.target],
+        )
+        drawn = ModelSection(sweep, model, pair if is_full else f"{pair} {name}", gallery)
+        if is_full:
+            parts = drawn.full(workers, reporter)
+        else:
+            parts = drawn.brief() if len(sweep.results) <= _MOST_STUDIES_DRAWN else []
+        parts = [replace(p, tables=[replace(t, pair=pair) for t in p.tables]) for p in parts]
+        title = ": ".join(filter(None, [pair, with_caveats(name, model.caveats)]))
+        return _Section(title, model, links.run(sweep.experiment_id, model.result.run_id), parts)
 
-    first = sections[0].result.run_id
+    across = across_corpora(sweep, gallery)
+    chosen = [section(model, is_full=True) for model in sweep.recommended]
+    picks = [Recommended(r, pick, r.caveats) for r in sweep.results if (pick := sweep.pick(r))]
+    others = [
+        section(model, is_full=False)
+        for model in picks
+        if not any(model.result is found.result for found in sweep.recommended)
+    ]
+    scores = list(score_tables(sweep))
+    corpora = list(corpus_tables([model.result for model in picks], names))
+    tables = [*across.tables, *scores, *corpora]
+    for each in (*chosen, *others):
+        tables += [*confusion_tables(each.model), *(t for part in each.parts for t in part.tables)]
+
+    files = gallery.draw(workers, reporter) | dict(table_files(tables))
+    first = picks[0].result.run_id
     files[PAGE] = _render(
         sweep=sweep,
-        answers=answers(sweep),
-        verdict=verdict(sweep),
         notice=max(result.truth.words.notice for result in sweep.results),
-        pick_text=pick_text,
+        answers=answers(sweep),
+        methods=METHODS,
+        across=across,
+        chosen=chosen,
+        verdict=verdict(sweep),
+        scores=scores,
+        others=others,
         notices=list(dict.fromkeys(n for r in sweep.results for n in r.study.notices)),
-        overview=overview,
-        grids=grids,
-        contests=contests,
-        sections=sections,
         corpora=corpora,
-        images={key: base64.b64encode(png).decode() for key, png in images.items()},
+        glossary=glossary(sweep),
+        images=gallery.images,
         sweep_file=sweep.store.read(first, "sweep.yaml").decode(),
         provenance=json.loads(sweep.store.read(first, "provenance.json")),
     )
     return files
-
-
-def _section(prefix: str, result: StudyResult, pick: Pick, link: str, workers: Workers) -> _Section:
-    """One study's tables. Its figures are left to a worker."""
-    plots, leader, truth = study_plots(result, pick.rule), pick.members[0], result.truth
-    title = with_caveats(f"{trial_name(result.study, leader.params)} ({pick.rule})", result.caveats)
-    by_class = "target/uar" in pick.metrics and not result.protocol.scores_on_target
-    embedding = result.store.read(leader.run_id, "tsne.csv")
-    workers.submit(prefix + "-{}", figures.study_figures, plots, title, embedding, by_class)
-    tables = list(study_tables(prefix, result, pick, plots.predictions))
-    curve = roc_curve(truth.target.codes, plots.predictions.target, truth.positive)
-    return _Section(prefix, result, pick, link, tables, np.array(curve) if curve else None)
-
-
-def _draw_rivals(sections: list[_Section], rule: str, workers: Workers) -> list[str]:
-    """For each pair of corpora with several models, their ROC curves together."""
-    pairs: dict[str, dict[str, list[np.ndarray]]] = {}
-    for section in sections:
-        if section.roc is not None:
-            study = section.result.study
-            models = pairs.setdefault(f"{study.source} → {study.target}", {})
-            models.setdefault(model_name(study), []).append(section.roc)
-    drawn: list[str] = []
-    for pair, models in pairs.items():
-        if 1 < len(models) <= _MOST_RIVALS:
-            drawn.append(f"rivals-{len(drawn) + 1}")
-            title = f"On the target, picked by {rule}: {pair}"
-            workers.submit(drawn[-1], figures.rivals, title, models)
-    return drawn
-
-
-def _draw_overview(sweep: SweepResult, workers: Workers) -> list[ReportTable]:
-    domain = "target" if "target/uar" in sweep.studies else "source"
-    classes = (len(set(labelled(r.truth.annotations_of(domain))[1])) for r in sweep.results)
-    chance = [1 / count if count > 1 else float("nan") for count in classes]
-    title = with_caveats(f"On the {domain}, picked by {rule_of(sweep)}", sweep.state)
-    workers.submit("{}", figures.bars, title, sweep.studies, chance)
-    tables = []
-    for number, (caption, cells) in enumerate(matrices(sweep).items(), 1):
-        workers.submit(f"{{}}-{number}", figures.matrix, caption, cells)
-        data = cells.rename_axis("source → target").reset_index()
-        tables.append(frame_table(f"matrix-{number}", caption, data))
-    return tables
 
 
 def _render(**context: object) -> bytes:

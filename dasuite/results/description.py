@@ -95,7 +95,7 @@ def _scores_table(result: StudyResult, pick: Pick) -> str:
     if pick.rule != "oracle" and len(result.scored) > 1 and (oracle := result.oracle):
         rows.append(_scores("oracle", "target", oracle.metrics))
         rows[-1][0] += f" ({plain(params_text(result.study, oracle.params))})"
-    return _table(["", "accuracy", "AUC", "F1", "UAR"], rows)
+    return _table(["", "accuracy", "AUC", "weighted F1", "macro F1", "UAR"], rows)
 
 
 def _scores(title: str, part: str, metrics: Mapping[str, float]) -> list[str]:

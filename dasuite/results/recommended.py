@@ -28,11 +28,18 @@ class Recommended:
         Its `members` and their parameters, its `metrics`, and their intervals and tests.
     caveats : list of str
         What qualifies those.
+    predictions : Predictions
+        What the metrics rest on. Within one corpus, each fold may have chosen another study.
     """
 
     result: StudyResult
     pick: Pick
     caveats: list[str]
+    _by_fold: Predictions | None = None
+
+    @property
+    def predictions(self) -> Predictions:
+        return self._by_fold or self.result.predictions(self.pick.rule)
 
 
 def recommended_of(picks: Sequence[tuple[StudyResult, Pick]], may_average: bool) -> Recommended:
@@ -67,7 +74,7 @@ def recommended_of(picks: Sequence[tuple[StudyResult, Pick]], may_average: bool)
     metrics = pick.metrics | predictions.metrics(result.truth)
     assessment = assess(result.truth, predictions, metrics, seed, cross_validated=True)
     update = {"metrics": metrics, "assessment": assessment}
-    return Recommended(result, pick.model_copy(update=update), result.caveats)
+    return Recommended(result, pick.model_copy(update=update), result.caveats, predictions)
 
 
 def _candidate(result: StudyResult, pick: Pick) -> Candidate:

@@ -15,7 +15,7 @@ from sklearn.exceptions import ConvergenceWarning
 from dasuite.cache import cached, derive_key
 from dasuite.domain import Domain
 from dasuite.evaluation.embedding import embed, embedding_file
-from dasuite.evaluation.gap import UNEXPLAINED, mmd
+from dasuite.evaluation.gap import UNEXPLAINED, mmd, unadapted
 from dasuite.evaluation.predictions import GroundTruth
 from dasuite.evaluation.selection import CIRCULAR, RULES
 from dasuite.naming import trial_name, with_caveats
@@ -23,8 +23,6 @@ from dasuite.parameters import Params
 from dasuite.planning.objective import Objective
 from dasuite.protocols.base import Evaluation, Metrics
 from dasuite.records import Study, Trial, TrialResult
-from dasuite.steps import Scale
-from dasuite.steps.impute import filled
 from dasuite.workers import Shared
 
 # These say more of the machine than of the parameters, so the next launch tries again.
@@ -98,8 +96,7 @@ def _gaps(source: Domain, target: Domain, adapted: tuple[Domain, Domain]) -> dic
     """How far apart the corpora lie, as the baseline and as the adapted classifier see them."""
 
     def before() -> dict[str, float]:
-        both = [Domain(filled(source.columns)), Domain(filled(target.columns))]
-        X_source, X_target = map(Scale("source").fit(*both).transform, both)
+        X_source, X_target = unadapted(source, target)
         return {
             "domain/before": mmd(X_source, X_target),
             UNEXPLAINED: mmd(X_source, X_target, source.labels),

@@ -161,7 +161,9 @@ def skada_methods(source: Domain, target: Domain) -> dict[str, np.ndarray]:
     source, target = (replace(side, features=filled(side.X)) for side in (source, target))
     scale = Scale("per-domain").fit(source, target)
     X = np.vstack([scale.transform(source), scale.transform(target)])
-    X = PCA(min(256, X.shape[1], len(source.X) + len(target.X) - 2), random_state=0).fit_transform(X)
+    X = PCA(min(256, X.shape[1], len(source.X) + len(target.X) - 2), random_state=0).fit_transform(
+        X
+    )
     domains = np.repeat([1, -2], [len(source.X), len(target.X)])
     y, found = np.r_[source.labels, np.full(len(target.X), -1)], {}
     for name, adapter in {

@@ -26,6 +26,7 @@ def sklearn_score(labels: np.ndarray, probabilities: np.ndarray) -> dict[str, fl
     return {
         "accuracy": sklearn_metrics.accuracy_score(labels, answers),
         "f1": sklearn_metrics.f1_score(labels, answers, average="weighted"),
+        "macro_f1": sklearn_metrics.f1_score(labels, answers, average="macro"),
         "uar": sklearn_metrics.balanced_accuracy_score(labels, answers),
         "auc": sklearn_metrics.roc_auc_score(labels, scores, multi_class="ovr"),
     }
