@@ -14,7 +14,7 @@ T = TypeVar("T")
 # Anything hashable. None stands for data without a name, on which nothing is cached.
 Key = Any
 
-MAX_BYTES = 384 * 2**20
+MAX_BYTES = 256 * 2**20
 
 
 def derive_key(*parts: Key) -> Key:

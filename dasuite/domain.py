@@ -59,6 +59,10 @@ class Domain:
 
     @cached_property
     def X(self) -> Any:
+        return self.read()
+
+    def read(self) -> Any:
+        """`X` for one use, without keeping a large array alive afterwards."""
         return self.features() if callable(self.features) else self.features
 
     @property

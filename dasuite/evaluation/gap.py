@@ -26,7 +26,7 @@ def mmd(source: np.ndarray, target: np.ndarray, y: np.ndarray | None = None) -> 
     where the corpora look alike, and about 1 where they lie wholly apart. With the source's labels
     `y`, its classes are first mixed in the shares that bring it nearest to the target.
     """
-    X_source, X_target = map(_sample, (source, target))
+    X_source, X_target = map(sample, (source, target))
     rows = np.vstack([X_source, X_target])
     rows -= rows.mean(axis=0)
     norms = np.vecdot(rows, rows)
@@ -35,7 +35,7 @@ def mmd(source: np.ndarray, target: np.ndarray, y: np.ndarray | None = None) -> 
     n, m = len(X_source), len(X_target)
     weights = np.full(n, 1 / n)
     if y is not None:
-        in_class = _sample(y)[:, np.newaxis] == np.unique(_sample(y))
+        in_class = sample(y)[:, np.newaxis] == np.unique(sample(y))
         class_means = in_class / in_class.sum(axis=0)
         shares = nnls(kernel[:, :n] @ class_means, kernel[:, n:].mean(axis=1))[0] + 1e-9
         weights = class_means @ shares / shares.sum()
@@ -50,5 +50,6 @@ def is_real(gap: float, n_source: int, n_target: int) -> bool:
     return gap**2 > _NOISE * sum(1 / min(n, _MOST_ROWS) for n in (n_source, n_target))
 
 
-def _sample(rows: np.ndarray) -> np.ndarray:
-    return rows[:: -(-len(rows) // _MOST_ROWS)]
+def sample(rows: np.ndarray) -> np.ndarray:
+    """Evenly spaced rows, as a copy that lets the rest be freed."""
+    return rows[:: -(-len(rows) // _MOST_ROWS)].copy()

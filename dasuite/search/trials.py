@@ -15,7 +15,7 @@ from sklearn.exceptions import ConvergenceWarning
 from dasuite.cache import cached, derive_key
 from dasuite.domain import Domain
 from dasuite.evaluation.embedding import embed, embedding_file
-from dasuite.evaluation.gap import UNEXPLAINED, mmd, unadapted
+from dasuite.evaluation.gap import UNEXPLAINED, mmd, sample, unadapted
 from dasuite.evaluation.predictions import GroundTruth
 from dasuite.evaluation.selection import CIRCULAR, RULES
 from dasuite.naming import trial_name, with_caveats
@@ -103,7 +103,7 @@ def _gaps(source: Domain, target: Domain, adapted: tuple[Domain, Domain]) -> dic
         }
 
     after_key = derive_key("gap", *(domain.key for domain in adapted))
-    after = cached(after_key, lambda: mmd(*(domain.X for domain in adapted)))
+    after = cached(after_key, lambda: mmd(*(sample(side.read()) for side in adapted)))
     return cached(derive_key("gaps", source.key, target.key), before) | {"domain/after": after}
 
 

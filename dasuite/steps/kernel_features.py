@@ -32,7 +32,8 @@ class KernelFeatures(Step):
         from sklearn.utils.extmath import randomized_svd
 
         rng = np.random.default_rng(self.seed)
-        sample = [X[rng.permutation(len(X))[: _ROWS_TO_FIT // 2]] for X in (source.X, target.X)]
+        corpora = map(Domain.read, (source, target))
+        sample = [X[rng.permutation(len(X))[: _ROWS_TO_FIT // 2]] for X in corpora]
         rows = rng.permutation(np.vstack(sample))
         self.floor_ = np.asarray(_CONSTANT_FEATURES * np.mean(rows**2) or 1.0)
         rows = self._unit_rows(rows)

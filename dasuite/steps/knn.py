@@ -28,6 +28,6 @@ class KNN(RefittedClassifier):
         rounded = max(32, 2 ** int(self.k - 1).bit_length())
         depth = min(len(y), rounded if domain.key else self.k)
         key = derive_key("neighbours", self.source.key, domain.key, depth)
-        order = cached(key, lambda: neighbour_order(self.source.X, domain.X, depth))
+        order = cached(key, lambda: neighbour_order(self.source.read(), domain.read(), depth))
         votes = y[order[:, : self.k]]
         return np.column_stack([(votes == code).mean(axis=1) for code in range(y.max() + 1)])

@@ -26,11 +26,11 @@ class MarginClassifier(RefittedClassifier):
         model = SVC(C=self.C) if self.kind == "svm" else LogisticRegression(C=self.C, max_iter=1000)
         model.set_params(class_weight="balanced" if self.is_balanced else None)
         key = derive_key(MarginClassifier, self.kind, self.C, self.is_balanced, source.labels_key)
-        self.model = cached(key, lambda: model.fit(source.X, source.labels))
+        self.model = cached(key, lambda: model.fit(source.read(), source.labels))
         return super().fit(source, target)
 
     def predict_proba(self, domain: Domain) -> np.ndarray:
-        return softmax_of_margins(self.model.decision_function(domain.X))
+        return softmax_of_margins(self.model.decision_function(domain.read()))
 
 
 def softmax_of_margins(margins: np.ndarray) -> np.ndarray:

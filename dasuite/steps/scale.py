@@ -34,8 +34,10 @@ class Scale(Step):
 
     def fit(self, source: Domain, target: Domain) -> Self:
         is_by_corpus = self.rule in ("per-domain", "centre")
-        self.source_scaling_ = self._scaling(source.X)
-        self.target_scaling_ = self._scaling(target.X) if is_by_corpus else self.source_scaling_
+        self.source_scaling_ = self._scaling(source.read())
+        self.target_scaling_ = (
+            self._scaling(target.read()) if is_by_corpus else self.source_scaling_
+        )
         if is_by_corpus and source.is_pooled:
             self.corpora_ = np.unique(np.asarray(source.corpora))
             each = [source.columns[source.corpora == corpus] for corpus in self.corpora_]
