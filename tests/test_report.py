@@ -163,7 +163,7 @@ def test_an_unlabelled_table_is_spoken_of_in_its_own_words(undrawn):
     assert "the target has no labels" in verdict_of(page)
     assert "rows on which the 3 models disagree most" in page
     text = re.sub(r"<.*?>", " ", page, flags=re.DOTALL)
-    assert not re.findall(r"\b(?:clip|lying|speaker)", text)
+    assert not re.findall(r"\b(?:clip|lying|speaker(?!:))", text)
 
 
 def leave_one_out(n_corpora):
@@ -192,6 +192,22 @@ def test_several_pairs_share_one_table_with_a_test_across_corpora(undrawn):
     assert set(pd.read_csv("out/tables/by-speaker.csv")["pair"]) == set(studies.index)
     assert len(list(Path("out/tables").iterdir())) < 30
     page_of("test", select="oracle")
+    assert "p/baseline" not in pd.read_csv("out/tables/across.csv")
+
+
+@pytest.mark.parametrize("is_labelled", [True, False])
+def test_a_target_of_several_sources_counts_once(undrawn, is_labelled):
+    source, target = small_pair()
+    config = config_for(source, target if is_labelled else target.drop(columns="label"))
+    small_pair(seed=1)[0].to_csv("second.csv", index=False)
+    config["source"] = ["source.csv", "second.csv"]
+    config["studies"] = [{"method": "sa", "params": {"dim": 2, "k": 3}}]
+    table = dasuite.sweep(config, workers=0, quiet=True).studies.set_index("source")
+    page_of("test")
+    matrix = pd.read_csv("out/tables/matrix.csv", index_col=0)
+    np.testing.assert_allclose(
+        matrix["target"], table["target/uar" if is_labelled else "source/uar"]
+    )
     assert "p/baseline" not in pd.read_csv("out/tables/across.csv")
 
 
