@@ -62,8 +62,9 @@ def glossary(sweep: SweepResult) -> dict[str, str]:
             "for the number of models that were tested."
         )
     if any(trial.params.get("scale") == "per-speaker" for r in sweep.results for trial in r.scored):
-        terms["per-speaker"] = f"Each {words.group}'s own mean is taken from the features first."
+        terms["per-speaker"] = f"Each {words.group}'s mean is first subtracted from the features."
     rules = [*sweep.studies["select"], *(found.pick.rule for found in sweep.recommended)]
     terms |= {rule: _RULES[rule] for rule in rules + ["oracle"] * is_labelled if rule in _RULES}
     studies = (result.study for result in sweep.results)
-    return {s.label: METHODS[s.method] for s in studies if s.method in METHODS} | terms
+    names = {s.method if s.method in s.label.split() else s.label: s.method for s in studies}
+    return {name: METHODS[method] for name, method in names.items() if method in METHODS} | terms
