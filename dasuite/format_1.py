@@ -17,7 +17,7 @@ import numpy as np
 from dasuite.config.sweep import StudySpec, SweepConfig
 from dasuite.errors import InputError
 from dasuite.evaluation.predictions import GroundTruth
-from dasuite.features.cues import VIEWS
+from dasuite.features.cues import VIEWS, VIEWS_OF_CUE
 from dasuite.parameters import Params
 from dasuite.records import FILTERED, OPTIMISTIC, Study, Trial
 from dasuite.steps.base import State
@@ -103,7 +103,8 @@ def with_words(store: "Store", run: "Run", study: Study, truth: GroundTruth) -> 
         return truth
     is_recorded = not {*VIEWS, "is09", "mel", "face"}.isdisjoint(study.views)
     with contextlib.suppress(InputError):
-        is_recorded |= len(store.read(run.info.run_id, "cues.csv").splitlines()) > 1
+        lines = store.read(run.info.run_id, "cues.csv").decode().splitlines()
+        is_recorded |= any(line.partition(",")[0] in VIEWS_OF_CUE for line in lines)
     has_speakers = any(side.speakers != side.ids for side in (truth.source, truth.target))
     words = Words.fitting(truth.classes, is_recorded, "speaker" if has_speakers else None)
     return truth.model_copy(update={"words": words})

@@ -4,10 +4,11 @@ from pathlib import Path
 
 import pytest
 import typer
-from helpers import ROOT, planned, write_recordings
+from helpers import ROOT, planned
 
 from dasuite import SweepConfig
 from dasuite.cli import app
+from dasuite.corpora.simulate import simulate_pair
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -32,10 +33,12 @@ def test_the_example_sweep_files_load():
 
 
 def test_the_readmes_sweep_file_is_enough():
-    sweep_file = write_recordings("videos").with_name("my-sweep.yaml")
-    sweep_file.write_text("".join(blocks(PAGES[0], "yaml")))
-    [(plan, _)] = planned(sweep_file)
-    assert (plan.study.name, plan.study.protocol) == ("sa audio", "within-corpus")
+    lab, clinic = simulate_pair(40, {"simulated": 5})
+    lab.to_csv("lab.csv", index=False)
+    clinic.drop(columns="label").to_csv("clinic.csv", index=False)
+    Path("my-sweep.yaml").write_text("".join(blocks(PAGES[0], "yaml")))
+    studies = [plan.study.label for plan, _ in planned("my-sweep.yaml")]
+    assert studies == ["self-training", "sa", "scaled", "baseline"]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
