@@ -7,7 +7,8 @@ demo: .venv/.installed
 	$(BIN)/dasuite demo $(ARGS)
 
 test: .venv/.installed-dev
-	$(BIN)/pytest --numprocesses=logical --maxprocesses=4 --dist=loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses=logical --maxprocesses=4 --dist=loadfile \
+		--no-loadscope-reorder $(ARGS)
 
 QUICK := config corpora extending honest_records metrics scan scikit_learn search statistics tables
 quick: .venv/.installed-dev

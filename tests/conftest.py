@@ -4,10 +4,17 @@ import pytest
 from hypothesis import settings
 
 import dasuite.tracking  # noqa: F401  (turns MLflow's telemetry off before any test imports it)
+from dasuite.workers import Workers
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 os.environ.pop("MLFLOW_TRACKING_URI", None)
+
+
+def pytest_collection_modifyitems(items):
+    """The slowest files go first, so that no process is left with one of them at the end."""
+    slowest = ("test_cli", "test_sweep", "test_report", "test_keeping", "test_team")
+    items.sort(key=lambda item: item.path.stem not in slowest)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -28,6 +35,12 @@ def _own_registrations():
     yield
     for name in METHODS.keys() - BUILT_IN:
         del METHODS[name]
+
+
+@pytest.fixture
+def in_process(monkeypatch):
+    """`export`, `predict` and `report` start no workers, whose imports take seconds each time."""
+    monkeypatch.setattr("dasuite.api.stored.Workers", lambda *_: Workers(0))
 
 
 @pytest.fixture

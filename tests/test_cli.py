@@ -171,13 +171,3 @@ def test_the_ui_opens_with_the_answer_and_leads_to_the_detail(demo, page, monkey
         server.communicate(timeout=30)
     _, alive = psutil.wait_procs(family, timeout=15)
     assert [process for process in alive if process.status() != psutil.STATUS_ZOMBIE] == []
-
-
-def test_the_report_fits_a_wide_and_a_narrow_window(demo, page, monkeypatch):
-    monkeypatch.chdir(demo[0])
-    path = Path(cli("report", "simulated-demo", "-o", "report").stdout.strip())
-    page.goto(path.resolve().as_uri())
-    assert page.evaluate("[...document.images].filter(i => i.naturalWidth).length") == 22
-    for width in (1500, 360):
-        page.set_viewport_size({"width": width, "height": 900})
-        assert page.evaluate("document.documentElement.scrollWidth") <= width

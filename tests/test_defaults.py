@@ -15,6 +15,8 @@ from dasuite.evaluation.predictions import Predictions
 from dasuite.evaluation.recommendation import Candidate, recommend, speaker_share
 from dasuite.printing import result_lines
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 
 def voices(seed, n_speakers=8, one_class_each=False, shift=0.0):
     """Simulated people with 12 rows each, whose own offsets are larger than the classes'."""

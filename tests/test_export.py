@@ -8,6 +8,8 @@ from helpers import SMALL_DANN, artifact, config_for, small_pair, write_recordin
 
 import dasuite
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 GRID = {"dim": [2, 3], "k": [1, 4, 5]}
 STUDIES = [
     {"method": "sa", "view": "audio+visual", "params": GRID | {"fusion": ["early", "late"]}},

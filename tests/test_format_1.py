@@ -11,6 +11,8 @@ from sklearn.svm import SVC
 import dasuite
 from dasuite.printing import result_lines
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 SCORES = ["pick", "source/uar", "target/uar", "target/auc", "baseline/uar", "oracle/uar"]
 
 

@@ -18,6 +18,8 @@ import dasuite
 from dasuite.printing import result_lines
 from dasuite.tracking.store import Store
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 KNN = [{"method": "knn", "params": {"k": [1, 3, 5, 7]}}]
 DESCRIPTION = "mlflow.note.content"
 

@@ -16,6 +16,8 @@ from dasuite.corpora.simulate import simulate_pair
 from dasuite.exporting.units import far_columns
 from dasuite.steps.scale import scaling_of
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 COMMANDS = {
     "scan": lambda to, **o: dasuite.scan("a", "{label}_{n}.csv", to, **o),
     "extract": lambda to, **o: dasuite.extract("a.csv", to, views=["pose"], workers=1, **o),

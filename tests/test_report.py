@@ -16,14 +16,8 @@ from statsmodels.stats.multitest import multipletests
 import dasuite
 from dasuite.reporting import figures, write
 from dasuite.reporting.table import latex
-from dasuite.workers import Workers
 
 AWKWARD = ["<b>", "=1+1", "50%_x", r"$\frac{$"]
-
-
-@pytest.fixture
-def in_process(monkeypatch):
-    monkeypatch.setattr("dasuite.api.stored.Workers", lambda *_: Workers(0))
 
 
 @pytest.fixture
