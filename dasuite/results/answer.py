@@ -35,9 +35,8 @@ class Answer:
 def answers(sweep: "SweepResult") -> list[Answer]:
     found = []
     for recommended in sweep.recommended:
-        result, pick, study = recommended.result, recommended.pick, recommended.result.study
+        pick, study = recommended.pick, recommended.result.study
         peeked = ", by an oracle that read the target's labels" if pick.rule == "oracle" else ""
-        caveats = recommended.caveats + ([] if result.unfinished else sweep.state)
         options = ["--target", study.target] * sweep.has_several_targets
         options += ["--source", study.source] * sweep.has_several_sources(study.target)
         options += ["--select", sweep.select] if sweep.select else []
@@ -47,7 +46,7 @@ def answers(sweep: "SweepResult") -> list[Answer]:
             Answer(
                 recommended,
                 pair=f"{study.source} → {study.target}",
-                model=with_caveats(model + peeked, caveats),
+                model=with_caveats(model + peeked, sweep.caveats_of(recommended)),
                 quality=quality(pick, is_final=not sweep.unfinished),
                 shares=listing(f"{name} {share:.0%}" for name, share in estimate),
                 command=export_command(sweep.name, *options),

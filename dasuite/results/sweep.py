@@ -67,10 +67,13 @@ class SweepResult:
         """The caveat on all that is said across studies, if there is one."""
         return [self.unfinished] if self.unfinished else []
 
+    def caveats_of(self, model: Recommended) -> list[str]:
+        """All that qualifies a pick. An unfinished study gives its own count, not the sweep's."""
+        return model.caveats + ([] if model.result.unfinished else self.state)
+
     def about(self, model: Recommended) -> str:
         """One line on a pick, with all that qualifies it."""
-        caveats = model.caveats + ([] if model.result.unfinished else self.state)
-        return about_pick(model.result.study, model.pick, caveats)
+        return about_pick(model.result.study, model.pick, self.caveats_of(model))
 
     def rule(self, result: StudyResult) -> str:
         return self.select or result.study.rule

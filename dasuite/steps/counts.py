@@ -8,6 +8,7 @@ import numpy as np
 from dasuite.cache import Key, derive_key
 from dasuite.domain import Domain
 from dasuite.networks.frames import Framed
+from dasuite.steps.magnitudes import signed_root
 from dasuite.steps.scale import Scale
 
 COUNT_RULES = ("compress", "keep")
@@ -59,9 +60,6 @@ class ScaleWithCounts(Scale):
     def _compressed(self, domain: Domain) -> Domain:
         if not self.floor_.any():
             return domain
-        # New rows may hold negative values, although the source had none.
-        X = np.abs(domain.columns, dtype=float)
-        np.sqrt(X, out=X, where=self.floor_ > 0)
-        np.copysign(X, domain.columns, out=X)
+        X = signed_root(domain.columns, self.floor_ > 0)
         X[:, self.is_rare_] = 0
         return replace(domain, features=domain.with_columns(X))

@@ -26,6 +26,11 @@ class RootOfMagnitudes(Step):
         return self
 
     def transform(self, domain: Domain) -> np.ndarray:
-        X = np.abs(domain.X)
-        np.sqrt(X, out=X, where=self.is_magnitude_)
-        return np.copysign(X, domain.X, out=X)
+        return signed_root(domain.X, self.is_magnitude_)
+
+
+def signed_root(X: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """A copy with the square root of the flagged `columns`. A negative value keeps its sign."""
+    roots = np.abs(X, dtype=float)
+    np.sqrt(roots, out=roots, where=columns)
+    return np.copysign(roots, X, out=roots)
