@@ -6,6 +6,12 @@ from sklearn import metrics as peer
 
 from dasuite.evaluation import metrics
 from dasuite.evaluation.gap import mmd
+from dasuite.evaluation.predictions import (
+    Annotations,
+    GroundTruth,
+    Predictions,
+    read_probabilities,
+)
 from dasuite.evaluation.selection import RULES
 
 
@@ -62,3 +68,18 @@ def test_each_rule_on_a_worked_case():
         "ensemble": [1, 2, 3],
         "oracle": [7],
     }
+
+
+@pytest.mark.parametrize("k", [1, 3, 7, 30, 99, 101])
+def test_probabilities_come_back_from_their_file_to_the_last_digit(k):
+    rng = np.random.default_rng(k)
+    votes = rng.multinomial(k, [0.2, 0.3, 0.5], size=50) / k
+    smooth = rng.dirichlet([0.05] * 3, size=50)
+    rows = Annotations(name="rows", ids=["a"] * 50, speakers=["a"] * 50, labels=[0] * 50)
+    truth = GroundTruth(classes=list("abc"), positive=None, source=rows, target=rows, folds=[])
+    file = Predictions(votes, smooth, votes, votes).files(truth)["predictions.csv"]
+    np.testing.assert_array_equal(read_probabilities(file)["source"], votes)
+    np.testing.assert_array_equal(read_probabilities(file)["target"], smooth)
+    cells = [line.split(b",")[5:] for line in file.splitlines()[1:51]]
+    assert np.array(cells, dtype=float) == pytest.approx(votes, abs=5e-9)
+    assert (max(len(cell) for row in cells for cell in row) <= 10) == (k <= 100)

@@ -16,6 +16,7 @@ import dasuite
 from dasuite.cache import cached, derive_key
 from dasuite.records import Trial
 from dasuite.samplers import SAMPLERS
+from dasuite.search import runner
 from dasuite.search import trials as trial_jobs
 from dasuite.search.sampler import Search
 from dasuite.space import list_values
@@ -64,6 +65,7 @@ def test_optuna_is_asked_for_and_told_every_trial_of_a_grid_in_a_shuffled_order(
 
     monkeypatch.setattr(optuna.Study, "tell", tell)
     studies = [{"method": "sa", "params": {"dim": [1, 2, 3], "k": range(1, 25)}}]
+    monkeypatch.setattr(runner, "_FEWEST_A_ROUND", 32)  # So small a grid would be one round.
     table = dasuite.sweep(config_for(studies=studies), workers=0, quiet=True).trials
     assert sorted(told) == sorted(table[["dim", "k", "score"]].itertuples(index=False, name=None))
     dims, ks, _ = zip(*told[:32], strict=True)

@@ -18,6 +18,10 @@ from dasuite.words import Words
 
 # Each of a trial's files holds these parts of its `Predictions`.
 FILES = {"predictions.csv": ("source", "target"), "baselines.csv": ("baseline", "scaled")}
+# Shares of up to 100 votes, such as 1/3, are written to eight places, which saves a fifth of a
+# file. They are restored when read, or an ensemble's ties would fall otherwise than in its model.
+_SHARES = np.unique([votes / k for k in range(1, 101) for votes in range(k + 1)])
+_SHORT_SHARES = _SHARES.round(8)
 
 
 class Annotations(BaseModel):
@@ -99,7 +103,8 @@ class Predictions(NamedTuple):
 def _lines(truth: GroundTruth, part: str, probabilities: np.ndarray) -> str:
     """Write one part as CSV. The row headings are cached, since every trial has the same."""
     distinct, indices = np.unique(probabilities, return_inverse=True)
-    shares = np.array([f",{value}" for value in distinct.tolist()], dtype=object)
+    written = _replaced(distinct, _SHARES, _SHORT_SHARES)
+    shares = np.array([f",{value}" for value in written.tolist()], dtype=object)
     answers = np.array([csv_text([["", name]])[:-1] for name in truth.classes], dtype=object)
     headings = cached(("row headings", truth.digest, part), lambda: _row_headings(truth, part))
     pieces = [headings, answers[probabilities.argmax(axis=1)], shares[indices]]
@@ -124,4 +129,13 @@ def read_probabilities(file: bytes) -> Mapping[str, np.ndarray]:
     first = next(rows).index("prediction") + 1
     for row in rows:
         parts.setdefault(row[0], []).append(row[first:])
-    return {part: np.array(cells, dtype=float) for part, cells in parts.items()}
+    return {
+        part: _replaced(np.array(cells, dtype=float), _SHORT_SHARES, _SHARES)
+        for part, cells in parts.items()
+    }
+
+
+def _replaced(values: np.ndarray, old: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """Put its `new` counterpart in place of each value that the sorted array `old` holds."""
+    at = np.searchsorted(old[:-1], values)
+    return np.where(old[at] == values, new[at], values)

@@ -97,7 +97,7 @@ def encode_canvas(figure: Figure, palette: Image.Image | None = None) -> bytes:
     image, buffer = Image.fromarray(pixels).convert("RGB"), io.BytesIO()
     if palette:
         image = image.quantize(palette=palette, dither=Image.Dither.NONE)
-    image.save(buffer, "png", compress_level=1)
+    image.save(buffer, "png", compress_level=2)
     return buffer.getvalue()
 
 

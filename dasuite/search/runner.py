@@ -16,7 +16,8 @@ from dasuite.search.trials import decompressed, run_trials
 from dasuite.workers import WorkerDied, Workers
 
 _TSNE_FILES = ("tsne.png", "tsne.csv")
-_FEWEST_A_ROUND, _VALUES_A_TRIAL = 32, 10_000
+# A short first round would be all t-SNEs, and leave the driver with nothing to record meanwhile.
+_FEWEST_A_ROUND, _VALUES_A_TRIAL = 128, 10_000
 _ROWS_A_JOB = 1_200_000  # A job's answers wait in memory until it ends.
 
 
