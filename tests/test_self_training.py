@@ -100,3 +100,20 @@ def test_a_target_that_clusters_by_something_else_keeps_its_classes(signal, nuis
     X = classes[y] + rng.normal(size=(300, 200))
     X_target = classes[y] + sentences[rng.integers(10, size=300)] + rng.normal(size=(300, 200))
     assert SelfTraining().fit(X, y, X_target).score(X_target, y) > 0.95
+
+
+def confidence_and_accuracy(kept, seed):
+    """The target's classes keep a share of the source's signal, and gain another of their own."""
+    rng, y = np.random.default_rng(seed), np.arange(400) % 4
+    shared, own = 0.35 * rng.normal(size=(2, 4, 100))
+    centres = kept * shared + np.sqrt(1 - kept**2) * own
+    X, X_target = (means[y] + rng.normal(size=(400, 100)) for means in (shared, centres))
+    found = SelfTraining().fit(X, y, X_target).predict_proba(X_target)
+    return found.max(axis=1).mean(), np.mean(found.argmax(axis=1) == y)
+
+
+# Where nothing carries over, the target's clusters still look like classes, and mislead it in part.
+@pytest.mark.parametrize(("kept", "most_error"), [(1, 0.05), (0.1, 0.15), (0, 0.35)])
+def test_its_probabilities_fall_with_the_signal_that_carries_over(kept, most_error):
+    confidence, accuracy = np.mean([confidence_and_accuracy(kept, seed) for seed in range(8)], 0)
+    assert confidence == pytest.approx(accuracy, abs=most_error)

@@ -38,11 +38,15 @@ class SelfTrainedRidge(Step):
     reads_labels = True
 
     def fit(self, source: Domain, target: Domain) -> Self:
-        gram, moments = self._fit_source(source)
+        gram, moments, left_out = self._fit_source(source)
         # A fold of the source's own corpus has nothing to adapt to.
         self.target_centre_ = self.source_centre_ if target.is_fold else target.X.mean(axis=0)
         if self.rounds and not target.is_fold:
-            self._self_train(source, target, gram, moments)
+            X = target.X - self.target_centre_
+            first_scores = X @ self.coef_
+            self._self_train(source, target, X, gram, moments)
+            scores = X @ self.coef_ - self.offset_
+            self.gain_ = np.asarray(_gain_across_shift(self.gain_, left_out, first_scores, scores))
         return self
 
     def predict_proba(self, domain: Domain) -> np.ndarray:
@@ -51,8 +55,8 @@ class SelfTrainedRidge(Step):
         scores = (domain.X - self.target_centre_) @ self.coef_ - self.offset_
         return softmax(self.gain_ * scores, axis=1)
 
-    def _fit_source(self, source: Domain) -> tuple[np.ndarray, np.ndarray]:
-        """Return the two sides of the ridge's normal equations."""
+    def _fit_source(self, source: Domain) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the two sides of the ridge's normal equations, and each row's left-out scores."""
         weights, Y = class_weights(source.labels), centred_one_hot(source.labels)
         root = np.sqrt(weights)[:, np.newaxis]
         self.source_centre_ = weights @ source.X / len(weights)
@@ -65,13 +69,13 @@ class SelfTrainedRidge(Step):
         # Probabilities get the sharpness that suits the source's left-out rows.
         left_out = _without_each_row(X @ self.coef_ / root, Y, _leverage(X, inverse))
         self.gain_ = np.asarray(_best_gain(left_out, source.labels))
-        return gram, moments
+        return gram, moments, left_out
 
     def _self_train(
-        self, source: Domain, target: Domain, gram: np.ndarray, moments: np.ndarray
+        self, source: Domain, target: Domain, X: np.ndarray, gram: np.ndarray, moments: np.ndarray
     ) -> None:
-        X, y = target.X - self.target_centre_, source.labels
-        scores = X @ self.coef_
+        """`X` holds the target's centred rows."""
+        scores, y = X @ self.coef_, source.labels
         gram_of_target = cached(derive_key("target's Gram matrix", target.key), lambda: X.T @ X)
         self.coef_ = self._rounds(X, scores, gram + gram_of_target, moments, target.shares)
         if (
@@ -93,8 +97,6 @@ class SelfTrainedRidge(Step):
             if _likeness(means, X, clustered) >= _LIKENESS * _likeness(means, X, self.coef_):
                 self.coef_ = clustered
         _, self.offset_ = soft_labels(X @ self.coef_, target.shares)
-        # Learning from its own answers makes a model surer, which is no evidence that it is right.
-        self.gain_ = self.gain_ * scores.std() / ((X @ self.coef_).std() or 1.0)
 
     def _rounds(
         self,
@@ -147,8 +149,25 @@ def _without_each_row(fitted: np.ndarray, Y: np.ndarray, leverage: np.ndarray) -
     return (fitted - leverage[:, np.newaxis] * Y) / (1 - leverage[:, np.newaxis])
 
 
+def _gain_across_shift(
+    gain: np.ndarray, left_out: np.ndarray, first_scores: np.ndarray, scores: np.ndarray
+) -> float:
+    """Lower the source's `gain` by the signs of a shift. Without any, it stays about the same.
+
+    `left_out` and `first_scores` are the first model's, on the source and on the target.
+    """
+    # Learning from its own answers makes a model surer, which is no evidence that it is right.
+    no_surer = gain * first_scores.std() / (scores.std() or 1.0)
+    # Where the first model answers otherwise, one of the two is wrong.
+    agreed = _best_gain(scores, first_scores.argmax(axis=1))
+    # The less of the source's signal the first model finds, the less its answers are worth.
+    found = first_scores.std() / (left_out.std() or 1.0)
+    return float(min(no_surer, agreed) * min(found, 1.0))
+
+
 def _best_gain(scores: np.ndarray, y: np.ndarray) -> float:
     """The factor on the scores that gives the least log loss, with classes weighed equally."""
-    gains, weights = _GAINS / (scores.std() or 1.0), class_weights(y)
+    gains = _GAINS / (scores.std() or 1.0)
+    weights = class_weights(np.unique(y, return_inverse=True)[1])
     fits = [weights @ log_softmax(gain * scores, axis=1)[np.arange(len(y)), y] for gain in gains]
     return float(gains[np.argmax(fits)])

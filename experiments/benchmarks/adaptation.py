@@ -202,7 +202,10 @@ def run_pair(plans: list[PlannedStudy]) -> list[dict[str, Any]]:
         "chosen": f"{study.label} {study.view}",
         "share error": np.abs(chosen.pick.assessment.shares["estimate"] - shares).mean(),
     }
-    return [about | {"model": name} | score(y, p) for name, p in (found | others).items()]
+    return [
+        about | {"model": name, "confidence": p.max(axis=1).mean()} | score(y, p)
+        for name, p in (found | others).items()
+    ]
 
 
 def main() -> None:
@@ -219,6 +222,8 @@ def main() -> None:
                 table = pd.DataFrame([row for _, rows in workers.results() for row in rows])
             each = table.query("model == 'recommended'").sort_values("pair")
             print(each[["pair", "chosen", "uar", "accuracy"]].round(3).to_string(index=False))
+            sure, right = each[["confidence", "accuracy"]].mean()
+            print(f"{name}: its answers have a probability of {sure:.2f}; {right:.2f} are right.")
             print(f"{name}: estimated shares err by {each['share error'].mean():.1%} a class.\n")
             means = 100 * table.groupby("model", sort=False)[["uar", "accuracy"]].mean()
             if name not in BY_ACCURACY:
