@@ -46,7 +46,7 @@ class SelfTrainedRidge(Step):
             first_scores = X @ self.coef_
             self._self_train(source, target, X, gram, moments)
             scores = X @ self.coef_ - self.offset_
-            self.gain_ = np.asarray(_gain_across_shift(self.gain_, left_out, first_scores, scores))
+            self.gain_: np.ndarray = _gain_across_shift(self.gain_, left_out, first_scores, scores)
         return self
 
     def predict_proba(self, domain: Domain) -> np.ndarray:
@@ -151,7 +151,7 @@ def _without_each_row(fitted: np.ndarray, Y: np.ndarray, leverage: np.ndarray) -
 
 def _gain_across_shift(
     gain: np.ndarray, left_out: np.ndarray, first_scores: np.ndarray, scores: np.ndarray
-) -> float:
+) -> np.ndarray:
     """Lower the source's `gain` by the signs of a shift. Without any, it stays about the same.
 
     `left_out` and `first_scores` are the first model's, on the source and on the target.
@@ -162,7 +162,7 @@ def _gain_across_shift(
     agreed = _best_gain(scores, first_scores.argmax(axis=1))
     # The less of the source's signal the first model finds, the less its answers are worth.
     found = first_scores.std() / (left_out.std() or 1.0)
-    return float(min(no_surer, agreed) * min(found, 1.0))
+    return np.asarray(np.minimum(no_surer, agreed) * min(found, 1.0))
 
 
 def _best_gain(scores: np.ndarray, y: np.ndarray) -> float:
