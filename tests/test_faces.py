@@ -2,6 +2,7 @@
 
 import functools
 import http.server
+import itertools
 import shutil
 import threading
 from fractions import Fraction
@@ -12,7 +13,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import DATA, ROOT, needs, openface_frames, planned, refusal, voice, write_wav
-from PIL import Image
+from PIL import Image, ImageOps
 
 import dasuite
 from dasuite import format_1
@@ -109,6 +110,22 @@ def test_a_face_that_comes_between_searches_is_tracked_from_its_first_frame(come
     found = tracked(write_video("two.mp4", np.concatenate([other, main], axis=2)))
     np.testing.assert_allclose(found["time"], np.arange(comes / 2.5, leaves / 2.5) / 10)
     assert found["landmarks"][..., 0].min() > 0.5
+
+
+@needs("rlt")
+@pytest.mark.parametrize("stands_aside", [False, True])
+def test_a_cut_to_another_person_is_left_out(stands_aside):
+    with av.open(DATA / "rlt/clips/trial_lie_001.mp4") as media:
+        frames = itertools.islice(media.decode(video=0), 15)
+        other = [ImageOps.fit(frame.to_image(), (360, 288)) for frame in frames]
+    pictures = talker(0).copy()
+    pictures[30:45] = np.roll(other, 80 * stands_aside, axis=2)
+    video = write_video("cuts.mp4", pictures)
+    np.testing.assert_allclose(tracked(video)["time"], np.r_[0:12, 18:30] / 10)
+    recording = Recording(EXTRACTORS["face"], video)
+    assert (
+        len(recording.extractor.extract(recording, Extraction(legacy=True)).sequences["time"]) > 27
+    )
 
 
 def test_one_steady_face_gives_the_cues_of_format_1():

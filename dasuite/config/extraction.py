@@ -44,7 +44,7 @@ class Extraction(Model):
 
     `calculators` maps tsfresh calculators or presets to their arguments. A model's revision is a
     commit on Hugging Face, or the digest of a folder. `legacy` gives the features of format 1: it
-    keeps the dead face cues, and ignores most of a text model's settings.
+    keeps the dead face cues and other people's faces, and ignores most of a text model's settings.
     """
 
     calculators: Calculators | None = None

@@ -2,7 +2,6 @@
 
 import functools
 import re
-import textwrap
 from collections.abc import Mapping
 from typing import Any, cast
 
@@ -12,7 +11,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from dasuite.evaluation.metrics import roc_curve
 from dasuite.evaluation.predictions import GroundTruth, Predictions
 from dasuite.plots.fonts import use_installed_fonts
-from dasuite.plots.theme import COLOURS, encode_canvas, new_figure, shorten, theme, tints
+from dasuite.plots.theme import COLOURS, encode_canvas, new_figure, shorten, theme, tints, wrapped
 
 _LINES = {"baseline": (2.0, "--"), "source": (2.4, "-"), "target": (3.0, "-")}
 _PALETTE = tints(COLOURS["source"], COLOURS["target"])
@@ -64,7 +63,7 @@ class RocPlot:
     def _draw_title(self, title: str) -> None:
         """Paste it from pieces such as `k=3`, since text is slow to draw and trials share them."""
         pixels = np.asarray(self._canvas.buffer_rgba())
-        lines = textwrap.wrap(title, 48, max_lines=2, placeholder="…")
+        lines = wrapped(title, 48, lines=2).splitlines()
         size, width = 15 if len(title) <= 38 else 11.5, pixels.shape[1]
         for number, line in enumerate(lines):
             pieces = [_text_pixels(piece, size) for piece in re.split(r"(?= \S+=)", line)]

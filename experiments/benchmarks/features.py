@@ -25,6 +25,7 @@ from dasuite.evaluation.selection import RULES
 
 QUICK = {"feature_dim": [50, 300], "epochs": 5}
 ON_VECTORS = {
+    "self-training": {},
     "sa": {"dim": [2, 10]},
     "knn": {},
     "coral": {"shrinkage": [0.1, 0.5]},

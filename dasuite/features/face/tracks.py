@@ -12,6 +12,7 @@ from dasuite.config.extraction import Extraction
 from dasuite.features.face import geometry, layout
 from dasuite.features.face.networks import Networks
 from dasuite.features.face.regions import Picture, Region
+from dasuite.features.face.shots import shows_main_person
 
 _MOST_FACES = 3
 _SECONDS_BETWEEN_SEARCHES = 0.4
@@ -146,18 +147,22 @@ def _extend_back(
     track.last = now
 
 
-def main_face(tracks: list[Track]) -> np.ndarray:
+def main_face(tracks: list[Track], settings: Extraction) -> np.ndarray:
     """Return the frames of the face that fills most of the clip, and of its successors at cuts.
 
-    A face seen together with that one is someone else's. Nobody is recognised, so a cut to another
-    person goes unnoticed.
+    A face that is seen together with that one is someone else's. So is one that looks different,
+    though format 1 kept it.
     """
     chosen: list[Track] = []
     for track in sorted(_joined(tracks), key=lambda track: -track.weight):
         if not any(map(track.overlaps, chosen)):
             chosen.append(track)
     sightings = np.frombuffer(b"".join(track.sightings for track in chosen), _SIGHTING)
-    return sightings[np.argsort(sightings["time"])]
+    sightings = sightings[np.argsort(sightings["time"])]
+    if settings.legacy or not len(sightings):
+        return sightings
+    areas = sightings["pose_points"][:, :, :2].var(axis=1).sum(axis=1)
+    return sightings[shows_main_person(sightings["texture"], areas)]
 
 
 def _joined(tracks: list[Track]) -> list[Track]:

@@ -21,7 +21,7 @@ from dasuite.features.face.models import fetch_models
 
 
 class Face(Extractor):
-    name, revision = "face", 2
+    name, revision = "face", 3
     columns = ("video",)
     packages = ("av", "tsfresh")
     depends_on = ("calculators", "face_rate")
@@ -54,7 +54,7 @@ class Face(Extractor):
         from dasuite.features.face import geometry, networks, tracks, video
 
         models, pictures = networks.networks(), video.pictures(recording, settings.face_rate)
-        frames = tracks.main_face(tracks.follow(pictures, models, settings))
+        frames = tracks.main_face(tracks.follow(pictures, models, settings), settings)
         if len(frames) < FEWEST_FRAMES:
             raise Unusable(
                 "the face was tracked too briefly" if len(frames) else "no face in any frame"
