@@ -249,3 +249,8 @@ def test_the_published_office_caltech_table():
     table = sweep(config, workers=2).studies.set_index(["source", "target"])
     ours = 100 * table.loc[list(published), ["scaled/accuracy", "target/accuracy"]]
     np.testing.assert_allclose(ours, pd.DataFrame(published).T, atol=0.01)
+
+
+def test_a_finished_sweep_leaves_nothing_in_the_databases_log():
+    dasuite.sweep(config_for(studies={"method": "knn", "params": {"k": 1}}), workers=0, quiet=True)
+    assert Path("mlruns/mlflow.db-wal").stat().st_size == 0

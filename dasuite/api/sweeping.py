@@ -92,11 +92,14 @@ def sweep(
         from dasuite.results.refresh import refresh_pages
         from dasuite.results.sweep import SweepResult
         from dasuite.search.driver import run_sweep
+        from dasuite.tracking.database import empty_log
         from dasuite.tracking.store import Store
 
         store = Store(create=True)
         name = run_sweep(loaded, plans, store, pool, reporter)
     refresh_pages(result := SweepResult(store, name))
+    if store.location.database:
+        empty_log(store.location.database)
     return result
 
 

@@ -20,6 +20,7 @@ _SOURCE_AGREEMENT, _TARGET_AGREEMENT = 0.75, 0.4
 _SMOOTHNESS, _MATCHING, _RIDGE_REPLACED = 2.0, 3.0, 0.95
 _LIKENESS = 2 / 3  # With the penalties, the classes must keep this much of their likeness.
 _FEW_ROWS = 5  # A class that is predicted for so few rows has half the weight in the matching.
+_LEAST_AGREEMENT = 0.05  # At 0, all classes would be equally probable, and the answers lost.
 _ROWS_AT_ONCE = 2000
 _GAINS = np.geomspace(0.01, 10, 31)
 
@@ -159,15 +160,15 @@ def _gain_across_shift(
     # Learning from its own answers makes a model surer, which is no evidence that it is right.
     no_surer = gain * first_scores.std() / (scores.std() or 1.0)
     # Where the first model answers otherwise, one of the two is wrong.
-    agreed = _best_gain(scores, first_scores.argmax(axis=1))
+    same, chance = np.mean(scores.argmax(1) == first_scores.argmax(1)), 1 / scores.shape[1]
+    agreement = max((same - chance) / (1 - chance), _LEAST_AGREEMENT)
     # The less of the source's signal the first model finds, the less its answers are worth.
-    found = first_scores.std() / (left_out.std() or 1.0)
-    return np.asarray(np.minimum(no_surer, agreed) * min(found, 1.0))
+    found = min(first_scores.var() / (left_out.var() or 1.0), 1.0)
+    return np.asarray(no_surer * agreement * found)
 
 
 def _best_gain(scores: np.ndarray, y: np.ndarray) -> float:
     """The factor on the scores that gives the least log loss, with classes weighed equally."""
-    gains = _GAINS / (scores.std() or 1.0)
-    weights = class_weights(np.unique(y, return_inverse=True)[1])
+    gains, weights = _GAINS / (scores.std() or 1.0), class_weights(y)
     fits = [weights @ log_softmax(gain * scores, axis=1)[np.arange(len(y)), y] for gain in gains]
     return float(gains[np.argmax(fits)])

@@ -19,6 +19,7 @@ from dasuite.features.cache import cache_folder
 from dasuite.tables.write import replacing
 from dasuite.tracking.location import FOLDER, sqlite_uri
 
+_PAGES_IN_THE_LOG = 16_000  # Emptying the log waits for the disk, so it may first grow to 64 MB.
 _write_ahead: set[Path] = set()
 
 
@@ -70,7 +71,7 @@ def prepare_database(database: Path, artifacts: str | None) -> None:
 
 @sqlalchemy.event.listens_for(sqlalchemy.Pool, "connect")
 def _commit_without_waiting(db: Any, _: object) -> None:
-    """Save a quarter of the time that recording takes, in a `./mlruns` that we have prepared.
+    """Save a third of the time that recording takes, in a `./mlruns` that we have prepared.
 
     With a write-ahead log, a power cut may then cost the last trials, but cannot damage the store.
     """
@@ -78,6 +79,14 @@ def _commit_without_waiting(db: Any, _: object) -> None:
         _, _, file = db.execute("PRAGMA database_list").fetchone()
         if Path(file) in _write_ahead:
             db.execute("PRAGMA synchronous = normal")
+            db.execute(f"PRAGMA wal_autocheckpoint = {_PAGES_IN_THE_LOG}")
+
+
+def empty_log(database: Path) -> None:
+    """Move the write-ahead log into the database and free its space, unless it is being read."""
+    if database in _write_ahead:
+        with suppress(sqlite3.Error), closing(sqlite3.connect(database, timeout=0)) as db:
+            db.execute("PRAGMA wal_checkpoint(truncate)")
 
 
 def _files(database: Path) -> list[Path]:
