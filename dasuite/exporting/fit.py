@@ -15,7 +15,6 @@ from dasuite.records import Pick
 from dasuite.steps.base import State
 from dasuite.steps.impute import filled
 from dasuite.steps.scale import scaling_of
-from dasuite.tracking.packaging import save_mlflow_model, signature
 from dasuite.workers import Workers
 
 
@@ -31,6 +30,9 @@ def model_files() -> list[str]:
 
 def save_model(plan: PlannedStudy, pick: Pick, about: str, workers: Workers, folder: Path) -> None:
     """Fit the pick on all rows, and write it into an empty folder."""
+    # The worker imports this module, and has no use for MLflow.
+    from dasuite.tracking.packaging import save_mlflow_model, signature
+
     [target] = SweepConfig.model_validate(plan.study.config).target
     card = Card(
         about=about,
@@ -45,14 +47,12 @@ def save_model(plan: PlannedStudy, pick: Pick, about: str, workers: Workers, fol
         ),
     )
     # On a worker, so that the fit has the same threads, and so the same bits, as its trial had.
-    arrays = workers.run(_fitted_arrays, plan.objective, card.members)
+    arrays, whole_columns = workers.run(_fit, plan.objective, card.members)
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         write_model(card, arrays, data := Path(scratch) / DATA_FOLDER.name)
         model = Model(data)
         # MLflow refuses whole numbers for a column of doubles, and counts are read as those.
-        is_whole = dict(
-            zip(plan.data.table.names, workers.run(_is_whole, plan.objective), strict=True)
-        )
+        is_whole = dict(zip(plan.data.table.names, whole_columns, strict=True))
         inputs = {name: "any" if is_whole.get(name, True) else "double" for name in model.needed}
         inputs |= dict.fromkeys(model.views, "any")
         optional = ["speaker"] if model.known_speakers else []
@@ -63,11 +63,8 @@ def save_model(plan: PlannedStudy, pick: Pick, about: str, workers: Workers, fol
         save_mlflow_model(data, folder, packages, metadata, signature(inputs, optional, outputs))
 
 
-def _is_whole(objective: Objective) -> list[bool]:
+def _fit(objective: Objective, members: list[Params]) -> tuple[State, list[bool]]:
+    """The model's arrays, and which of the target's columns hold only whole numbers."""
     _, target = objective.domains.get()
-    return (~(target.columns % 1 > 0).any(axis=0)).tolist()
-
-
-def _fitted_arrays(objective: Objective, members: list[Params]) -> State:
-    _, target = objective.domains.get()
-    return objective.fit_members(members) | {TARGET_SCALING: scaling_of(filled(target.columns))}
+    arrays = objective.fit_members(members) | {TARGET_SCALING: scaling_of(filled(target.columns))}
+    return arrays, (~(target.columns % 1 > 0).any(axis=0)).tolist()

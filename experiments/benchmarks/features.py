@@ -76,6 +76,7 @@ def on_results(size: str, table: str) -> None:
             f"{words.split()[0]}, {size}",
             words,
             partial(function, *arguments, quiet=True, **options),
+            partial(Path("answers.csv").unlink, missing_ok=True),
         )
 
 
