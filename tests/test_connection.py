@@ -187,12 +187,13 @@ def test_the_ui_runs_no_python_file_of_the_current_folder():
     assert not Path("ran").exists()
 
 
-def test_a_copied_read_only_store_is_read_with_its_journal():
+def test_a_copied_read_only_store_is_read_with_its_journal(monkeypatch):
     mount = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
     if not shutil.which("unshare") or subprocess.run([*mount, "mount --bind . ."]).returncode:
         pytest.skip("this machine lets no process mount a folder")
     Path("s.yaml").write_text(yaml.safe_dump(config_for()))
-    # This process keeps the database open, so the sweep's runs are still in the journal.
+    # The runs stay in the journal, as they do in a sweep that is running or was killed.
+    monkeypatch.setattr("dasuite.tracking.database.empty_log", lambda database: None)
     dasuite.sweep("s.yaml", workers=0, quiet=True).trials.to_csv("trials.csv")
     assert Path("mlruns/mlflow.db-wal").stat().st_size
     shutil.copytree("mlruns", "open/mlruns")

@@ -31,9 +31,9 @@ def test_the_manuals_method_sweeps_on_workers_exports_and_predicts():
     assert list(answers["prediction"]) == list(expected)
 
     dasuite.export("test", "best.yaml", model="model", quiet=True)
-    picked = artifact(sweep, sweep.studies["run_id"][0]).query("domain == 'target'")
+    picked = sweep.recommended[0].predictions.target
     predicted = dasuite.predict("model", "target.csv", quiet=True)
-    np.testing.assert_array_equal(predicted["p_truthful"], picked["p_truthful"])
+    np.testing.assert_array_equal(predicted.filter(like="p_"), picked)
     assert "method: match-quantile" in Path("best.yaml").read_text()
     assert "quantile=" in cli("show", "test").stdout  # There, it is not registered.
 
