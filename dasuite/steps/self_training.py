@@ -43,11 +43,7 @@ class SelfTrainedRidge(Step):
         # A fold of the source's own corpus has nothing to adapt to.
         self.target_centre_ = self.source_centre_ if target.is_fold else target.X.mean(axis=0)
         if self.rounds and not target.is_fold:
-            X = target.X - self.target_centre_
-            first_scores = X @ self.coef_
-            self._self_train(source, target, X, gram, moments)
-            scores = X @ self.coef_ - self.offset_
-            self.gain_: np.ndarray = _gain_across_shift(self.gain_, left_out, first_scores, scores)
+            self._self_train(source, target, gram, moments, left_out)
         return self
 
     def predict_proba(self, domain: Domain) -> np.ndarray:
@@ -73,10 +69,15 @@ class SelfTrainedRidge(Step):
         return gram, moments, left_out
 
     def _self_train(
-        self, source: Domain, target: Domain, X: np.ndarray, gram: np.ndarray, moments: np.ndarray
+        self,
+        source: Domain,
+        target: Domain,
+        gram: np.ndarray,
+        moments: np.ndarray,
+        left_out: np.ndarray,
     ) -> None:
-        """`X` holds the target's centred rows."""
-        scores, y = X @ self.coef_, source.labels
+        X, y = target.X - self.target_centre_, source.labels
+        scores = X @ self.coef_
         gram_of_target = cached(derive_key("target's Gram matrix", target.key), lambda: X.T @ X)
         self.coef_ = self._rounds(X, scores, gram + gram_of_target, moments, target.shares)
         if (
@@ -97,7 +98,9 @@ class SelfTrainedRidge(Step):
             # A target may cluster by something else, such as the sentence that is spoken.
             if _likeness(means, X, clustered) >= _LIKENESS * _likeness(means, X, self.coef_):
                 self.coef_ = clustered
-        _, self.offset_ = soft_labels(X @ self.coef_, target.shares)
+        last_scores = X @ self.coef_
+        _, self.offset_ = soft_labels(last_scores, target.shares)
+        self.gain_ = _gain_across_shift(self.gain_, left_out, scores, last_scores - self.offset_)
 
     def _rounds(
         self,
