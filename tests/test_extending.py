@@ -9,6 +9,7 @@ from helpers import ROOT, artifact, cli, config_for, small_pair
 from sklearn.neighbors import KNeighborsClassifier
 
 import dasuite
+from dasuite.evaluation.predictions import read_probabilities
 from dasuite.evaluation.selection import RULES, Rule
 from dasuite.protocols import PROTOCOLS, CrossCorpus
 
@@ -31,7 +32,8 @@ def test_the_manuals_method_sweeps_on_workers_exports_and_predicts():
     assert list(answers["prediction"]) == list(expected)
 
     dasuite.export("test", "best.yaml", model="model", quiet=True)
-    picked = sweep.recommended[0].predictions.target
+    stored = sweep.store.read(sweep.studies["run_id"][0], "predictions.csv")
+    picked = read_probabilities(stored)["target"]
     predicted = dasuite.predict("model", "target.csv", quiet=True)
     np.testing.assert_array_equal(predicted.filter(like="p_"), picked)
     assert "method: match-quantile" in Path("best.yaml").read_text()
